@@ -1,0 +1,1 @@
+"""Plotly figures and the blocks that pages and reports are made of."""
