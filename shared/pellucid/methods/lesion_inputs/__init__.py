@@ -1,0 +1,1 @@
+"""What the lesion methods share: contours, descriptors as criteria, and the contour on a case's page."""
