@@ -1,0 +1,1 @@
+"""Networks on images: tiling, colour, backbones, augmentation and class activation maps."""
