@@ -1,0 +1,173 @@
+"""Confidence degrees: how strongly each criterion, taken alone, speaks for each class.
+
+The paper leaves this step open. Here each criterion gets a linear discriminant with equal priors.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pellucid.choquet.capacity import Floats, Indices
+from pellucid.choquet.criteria import Criterion
+from pellucid.choquet.sample import Sample
+
+NEUTRAL = 0.5
+"""The degree of a criterion that says nothing, as a missing one does."""
+
+# Degrees follow a fraction of the log odds. At the full odds a strong criterion saturates at 0 and 1,
+# and the integral can no longer tell a clear case from a very clear one.
+_SOFTNESS = 0.5
+_COMPONENTS = 40
+_SCALAR_SHRINKAGE = 0.02
+_VECTOR_SHRINKAGES = (0.02, 0.15, 0.5, 0.9)
+_TRUSTS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0])
+_BATCH_VALUES = 2**20
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """One criterion's classifier."""
+
+    centre: Floats  # (width,)
+    spread: Floats  # (width,)
+    slopes: Floats  # (width, classes)
+    offsets: Floats  # (classes,)
+
+    def degrees(self, values: Floats) -> Floats:
+        """(cases, classes) from (cases, width). A case with no value at all is neutral."""
+        scores = np.nan_to_num(tamed(values, self.centre, self.spread)) @ self.slopes + self.offsets
+        return _degrees(_log_odds(scores.T) * np.isfinite(values).any(axis=1)).T
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    """Every criterion's classifier, and degrees for the training cases from folds that left them out."""
+
+    discriminants: list[Discriminant]
+    degrees: Floats  # (criteria, classes, cases)
+    information: Floats  # (criteria,) how far the held-out log loss lies below that of guessing
+
+
+def tamed(values: Floats, centre: Floats, spread: Floats) -> Floats:
+    """Standard scores, linear near the centre and logarithmic far out, so that outliers do not rule."""
+    return np.arcsinh((values - centre) / spread)
+
+
+def location(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's median, and the mean distance from it. NaN is skipped."""
+    counts = np.isfinite(values).sum(axis=0)
+    middle = np.maximum([(counts - 1) // 2, counts // 2], 0)
+    centre = np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), middle, axis=0).mean(axis=0))
+    spread = np.nansum(np.abs(values - centre), axis=0) / np.maximum(counts, 1)
+    return centre, np.where(spread > 1e-12 * np.abs(centre), spread, np.maximum(np.abs(centre), 1))
+
+
+def cross_fit(sample: Sample, criteria: Sequence[Criterion]) -> CrossFitted:
+    centre, spread = location(sample.values)
+    standard = tamed(sample.values, centre, spread).T
+    known = np.isfinite(standard)
+    standard = np.where(known, standard, 0)
+    odds = np.empty((len(criteria), sample.classes, len(sample)))
+    found: dict[int, Discriminant] = {}
+
+    scalars = [index for index, criterion in enumerate(criteria) if len(criterion.columns) == 1]
+    batch = max(1, _BATCH_VALUES // (len(sample) * sample.classes))
+    for start in range(0, len(scalars), batch):
+        chosen = scalars[start : start + batch]
+        columns = [criteria[index].columns[0] for index in chosen]
+        scores, slopes, offsets = _discriminate(
+            standard[columns, None], known[columns], sample, _SCALAR_SHRINKAGE
+        )
+        odds[chosen] = _log_odds(scores) * known[columns, None]
+        for place, (index, column) in enumerate(zip(chosen, columns, strict=True)):
+            one = slice(column, column + 1)
+            found[index] = Discriminant(centre[one], spread[one], slopes[place], offsets[place])
+
+    for index, criterion in enumerate(criteria):
+        if index not in found:
+            columns = list(criterion.columns)
+            odds[index], slopes, offsets = _fit_vector(standard[columns], known[columns].any(axis=0), sample)
+            found[index] = Discriminant(centre[columns], spread[columns], slopes, offsets)
+
+    information = np.log(2) - _log_loss(odds, sample)
+    return CrossFitted([found[index] for index in range(len(criteria))], _degrees(odds), information)
+
+
+def _fit_vector(values: Floats, known: NDArray[np.bool_], sample: Sample) -> tuple[Floats, Floats, Floats]:
+    """A wide discriminant is overconfident, so held-out loss picks its shrinkage and how far to trust it."""
+    axes = _principal_axes(values, known)
+    reduced = np.tile(axes.T @ values, (len(_VECTOR_SHRINKAGES), 1, 1))
+    shrinkage = np.reshape(_VECTOR_SHRINKAGES, (-1, 1, 1, 1))
+    scores, slopes, offsets = _discriminate(reduced, known[None], sample, shrinkage)
+    odds = _log_odds(scores * _TRUSTS[:, None, None, None]) * known
+    losses = _log_loss(odds, sample)
+    trust, best = np.unravel_index(losses.argmin(), losses.shape)
+    return odds[trust, best], axes @ slopes[best] * _TRUSTS[trust], offsets[best] * _TRUSTS[trust]
+
+
+def _principal_axes(values: Floats, known: NDArray[np.bool_]) -> Floats:
+    """(width, components). Labels play no part."""
+    if len(values) <= _COMPONENTS:
+        return np.eye(len(values))
+    centred = (values - values.sum(axis=1, keepdims=True) / max(known.sum(), 1)) * known
+    if len(values) <= values.shape[1]:
+        return np.linalg.eigh(centred @ centred.T)[1][:, -_COMPONENTS:]
+    variances, scores = np.linalg.eigh(centred.T @ centred)
+    return (centred @ scores[:, -_COMPONENTS:]) / np.sqrt(np.maximum(variances[-_COMPONENTS:], 1e-9))
+
+
+def _discriminate(
+    values: Floats, known: NDArray[np.bool_], sample: Sample, shrinkage: float | Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Fit a batch of discriminants on (batch, width, cases), which is 0 where unknown, for all folds at once.
+
+    Returns held-out scores (batch, classes, cases), then the slopes and offsets fitted on all cases.
+    """
+    batch, width, _ = values.shape
+    held_out: list[Indices] = [*sample.fold_rows, np.empty(0, np.intp)]
+    members = np.eye(sample.classes)[sample.labels]
+
+    def without_each_fold(parts: list[Floats]) -> Floats:
+        stacked = np.stack(parts, axis=1)
+        return stacked.sum(axis=1, keepdims=True) - stacked
+
+    pieces = [values[..., rows] for rows in held_out]
+    counts = without_each_fold([known[:, rows] @ members[rows] for rows in held_out])[:, :, None]
+    sums = without_each_fold([piece @ members[rows] for piece, rows in zip(pieces, held_out, strict=True)])
+    squares = without_each_fold([piece @ piece.mT for piece in pieces])
+
+    total = np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    overall = sums.sum(axis=-1, keepdims=True) / total
+    # One imagined case at the overall mean keeps a class with few or no cases near neutral.
+    means = (sums + overall) / (counts + 1)
+    within = (squares - means @ sums.mT - sums @ means.mT + (means * counts) @ means.mT) / total
+    variance = np.trace(squares / total - overall @ overall.mT, axis1=-2, axis2=-1)[..., None, None] / width
+    covariance = (1 - shrinkage) * within + (shrinkage * variance + 1e-9) * np.eye(width)
+    middle = means.mean(axis=-1, keepdims=True)
+    slopes = (means - middle) / covariance if width == 1 else np.linalg.solve(covariance, means - middle)
+    offsets = -(slopes * (means + middle)).sum(axis=-2) / 2
+
+    scores = np.empty((batch, sample.classes, len(sample)))
+    for fold, rows in enumerate(sample.fold_rows):
+        scores[..., rows] = slopes[:, fold].mT @ pieces[fold] + offsets[:, fold, :, None]
+    return scores, slopes[:, -1], offsets[:, -1]
+
+
+def _log_odds(scores: Floats) -> Floats:
+    """Each class against the mean likelihood of the others, for (..., classes, cases)."""
+    classes = scores.shape[-2]
+    if classes == 2:
+        return scores - scores[..., ::-1, :]
+    likelihoods = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -30))
+    return np.log(likelihoods / ((1 - np.eye(classes)) @ likelihoods) * (classes - 1))
+
+
+def _degrees(log_odds: Floats) -> Floats:
+    return NEUTRAL + np.tanh(log_odds * (_SOFTNESS / 2)) / 2
+
+
+def _log_loss(odds: Floats, sample: Sample) -> Floats:
+    margins = odds[..., sample.scored, :] * (2 * sample.targets - 1)
+    return (np.logaddexp(0, -margins) * sample.balance).sum(axis=(-2, -1)) / sample.balance.sum()
