@@ -1,4 +1,4 @@
-"""A timm network up to its last feature map, built from a name or from stored weights."""
+"""A timm network up to one feature map, built from a name or from stored weights."""
 
 import dataclasses
 import json
@@ -15,6 +15,7 @@ from timm.models import clean_state_dict
 from torch import Tensor, nn
 
 from pellucid.errors import InputError
+from pellucid.vision.stages import LAST, resolve_layer, run_to
 from pellucid.vision.zoo import STANDARD_CNN, ZOO, Architecture
 
 _MAX_DEFAULT_TOKENS = 1024  # beyond this, as for DINOv2 at 518 pixels, a transformer defaults to 224
@@ -29,7 +30,8 @@ class StandardCnn(nn.Module):
         super().__init__()
         self.features = nn.Sequential()
         for before, after in (3, 32), (32, 64), (64, 128):
-            self.features.extend([nn.Conv2d(before, after, 3), nn.ReLU(), nn.MaxPool2d(2)])
+            self.features.append(nn.Sequential(nn.Conv2d(before, after, 3), nn.ReLU(), nn.MaxPool2d(2)))
+        self.feature_info = [{"module": f"features.{stage}"} for stage in range(3)]
 
     def forward_features(self, images: Tensor) -> Tensor:
         return self.features(images)
@@ -53,8 +55,8 @@ class Backbone(nn.Module):
         return self.as_maps(self.raw(images))
 
     def raw(self, images: Tensor) -> Tensor:
-        """The last features in the model's own layout."""
-        return self.model.forward_features((images - self.mean) / self.std)
+        """The features in the model's own layout."""
+        return run_to(self.model, self.architecture.layer, (images - self.mean) / self.std)
 
     def as_maps(self, features: Tensor) -> Tensor:
         """Class and register tokens have no place in the image, so they are dropped."""
@@ -74,7 +76,7 @@ def restore_backbone(architecture: Architecture, arrays: Mapping[str, NDArray[An
 
 
 def create_backbone(
-    name: str, size: int | None = None, weights: str = "pretrained", seed: int = 0
+    name: str, size: int | None = None, weights: str = "pretrained", seed: int = 0, layer: str = LAST
 ) -> Backbone:
     """`weights` is pretrained, random or the path of a safetensors file."""
     model_name, arguments, config = _describe(name)
@@ -93,8 +95,9 @@ def create_backbone(
         with torch.random.fork_rng([]):
             torch.manual_seed(seed)
             model = _without_head(_create(model_name, arguments, state)).eval()
+        layer = resolve_layer(model, layer)
         with torch.no_grad():
-            features = model.forward_features(torch.zeros(1, 3, size, size))
+            features = run_to(model, layer, torch.zeros(1, 3, size, size))
     except (RuntimeError, AssertionError, TypeError, KeyError) as error:
         raise InputError(
             f"{name} cannot be built for images of {size} pixels with these weights: {str(error)[:200]}. "
@@ -102,7 +105,7 @@ def create_backbone(
         ) from error
     channels, grid = _map_shape(name, model, features)
     mean, std = tuple(config["mean"]), tuple(config["std"])
-    return Backbone(model, Architecture(name, model_name, arguments, size, mean, std, channels, grid))
+    return Backbone(model, Architecture(name, model_name, arguments, layer, size, mean, std, channels, grid))
 
 
 def _describe(name: str) -> tuple[str, dict[str, Any], dict[str, Any]]:

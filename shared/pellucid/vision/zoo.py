@@ -30,8 +30,9 @@ class Architecture:
     name: str  # as the user gave it
     model: str  # timm's architecture
     arguments: dict[str, object]
+    layer: str  # whose output is the feature map
     size: int
     mean: tuple[float, ...]
     std: tuple[float, ...]
     channels: int
-    grid: tuple[int, int]  # positions down and across the last feature map
+    grid: tuple[int, int]  # positions down and across the feature map

@@ -17,12 +17,17 @@ class ImageSettings(RunSettings):
     backbone: str = Field(
         "efficientnet",
         description=f"The network that reads the images: {', '.join(ZOO)}, any timm model by name, or "
-        "`hf-hub:OWNER/NAME`. A run that starts from another keeps that run's network, size and colours.",
+        "`hf-hub:OWNER/NAME`. A run that starts from another keeps that run's network, layer, size and colours.",
         examples=list(ZOO),
     )
     weights: str = Field(
         "pretrained",
         description="`pretrained` (fetched once), `random`, or the path of a safetensors file.",
+    )
+    layer: str = Field(
+        "last",
+        description="Where the network is cut and its features read: `last`, `earlier` (one stage before, "
+        "which is finer and often suits tissue better) or a layer's name, such as `blocks.5`.",
     )
     image_size: int | None = Field(
         None,

@@ -37,12 +37,14 @@ class Weights:
     @classmethod
     def from_settings(cls, settings: ImageSettings, cache: ArrayCache) -> "Weights":
         """The converted weights are cached too, so a run on cached features never builds the network."""
-        recipe = json.dumps([settings.backbone, settings.image_size, _origin(settings), version("timm")])
+        recipe = json.dumps(
+            [settings.backbone, settings.image_size, settings.layer, _origin(settings), version("timm")]
+        )
         if (entry := cache.get(_CACHE_FOLDER, recipe)) is None:
             from pellucid.vision.backbone import create_backbone
 
             backbone = create_backbone(
-                settings.backbone, settings.image_size, settings.weights, settings.seed
+                settings.backbone, settings.image_size, settings.weights, settings.seed, settings.layer
             )
             content = Document(arrays=backbone.arrays()).to_bytes()
             header = json.dumps(
