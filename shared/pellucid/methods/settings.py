@@ -33,9 +33,46 @@ class RunSettings(BaseModel):
     test_size: float | None = Field(
         None, gt=0, lt=1, description="Share to hold out once per repeat, in place of folds."
     )
+    leave_one_out: bool = Field(
+        False,
+        description="Hold out one patient at a time (or one image or site, by `split`), in place of folds.",
+    )
     seed: int = Field(0, ge=0, lt=2**31, description="Fixes the folds and all training.")
     positive: str | None = Field(
         None, description="The class that sensitivity refers to. By default, the malignant one."
+    )
+    inner_folds: int = Field(
+        4,
+        ge=2,
+        le=20,
+        description="Folds within each training set, on which settings are chosen and calibrated.",
+    )
+    group_duplicates: bool = Field(
+        True, description="Keep copies of one image in one fold, even when they are filed under two patients."
+    )
+    calibrate: bool = Field(
+        True,
+        description="Calibrate the probabilities and find the uncertain cases. This may refit the method on "
+        "each inner fold: turn it off for a quick study.",
+    )
+    coverage: float = Field(
+        0.9,
+        ge=0.5,
+        lt=1,
+        description="How often a case's plausible classes should include the true one. Higher refers more cases.",
+    )
+    target_sensitivity: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="Decide by a threshold that reaches this sensitivity in the training folds, in place of "
+        "the method's own decision.",
+    )
+    permutations: int = Field(
+        0,
+        ge=0,
+        le=10_000,
+        description="Times to redo the study with labels shuffled among patients, for a p-value against chance.",
     )
 
     @classmethod
@@ -47,6 +84,18 @@ class RunSettings(BaseModel):
     @classmethod
     def _apply_preset(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         return {**cls.paper_values(given), **given} if given.get("preset") == "paper" else given
+
+    @model_validator(mode="after")
+    def _check_evaluation(self) -> Self:
+        if self.target_sensitivity is not None and not self.calibrate:
+            raise ValueError("target_sensitivity is fitted while calibrating, so it needs calibrate=true")
+        if self.leave_one_out and (self.test_size is not None or self.repeats > 1):
+            raise ValueError("leave_one_out has only one partition. Leave out test_size and repeats")
+        if self.split == "given" and (self.test_size is not None or self.repeats > 1 or self.leave_one_out):
+            raise ValueError(
+                "split=given has only one partition. Leave out test_size, repeats and leave_one_out"
+            )
+        return self
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
