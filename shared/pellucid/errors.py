@@ -23,3 +23,7 @@ class AccessError(PellucidError):
 
 class JobError(PellucidError):
     """A job that was waited for failed or was cancelled."""
+
+
+class UnavailableError(PellucidError):
+    """The database cannot be reached, or cannot write. Trying again later may work."""
