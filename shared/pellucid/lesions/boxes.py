@@ -1,7 +1,8 @@
-"""Boxes round lesions: (top, left, bottom, right) in pixels, half-open."""
+"""Masks, and the boxes round them: (top, left, bottom, right) in pixels, half-open."""
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from pellucid.cases import Box
 from pellucid.errors import InputError
@@ -29,6 +30,16 @@ def bounding_box(mask: Mask) -> Box:
     if not len(rows):
         raise InputError("The mask is empty. Mark the lesion in it, or give a box.")
     return int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1
+
+
+def main_part(mask: Mask) -> Mask:
+    """The largest connected part of a mask, with its holes filled."""
+    top, left, bottom, right = bounding_box(mask)
+    parts, _ = ndimage.label(mask[top:bottom, left:right], np.ones((3, 3)))
+    largest = np.bincount(parts.ravel())[1:].argmax() + 1
+    main = np.zeros(mask.shape, bool)
+    main[top:bottom, left:right] = ndimage.binary_fill_holes(parts == largest)
+    return main
 
 
 def loose_box(mask: Mask, slack: float, rng: np.random.Generator) -> Box:

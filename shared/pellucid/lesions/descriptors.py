@@ -1,26 +1,15 @@
 """Every descriptor of one lesion."""
 
 import numpy as np
-from scipy import ndimage
 
 from pellucid.errors import InputError
 from pellucid.lesions import texture
-from pellucid.lesions.boxes import Mask, bounding_box
+from pellucid.lesions.boxes import Mask, bounding_box, main_part
 from pellucid.lesions.catalogue import DESCRIPTORS
 from pellucid.lesions.shape import shape_descriptors
 from pellucid.lesions.surroundings import surroundings_descriptors
 from pellucid.lesions.windows import as_grey, check_image
 from pellucid.pixels import Pixels
-
-
-def main_part(mask: Mask) -> Mask:
-    """The largest connected part of a mask, with its holes filled."""
-    top, left, bottom, right = bounding_box(mask)
-    parts, _ = ndimage.label(mask[top:bottom, left:right], np.ones((3, 3)))
-    largest = np.bincount(parts.ravel())[1:].argmax() + 1
-    main = np.zeros(mask.shape, bool)
-    main[top:bottom, left:right] = ndimage.binary_fill_holes(parts == largest)
-    return main
 
 
 def describe(grey: Pixels, mask: Mask, spacing_mm: float | None = None) -> dict[str, texture.Vector]:

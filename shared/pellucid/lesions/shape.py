@@ -65,7 +65,7 @@ def shape_descriptors(mask: Mask, spacing_mm: float | None) -> dict[str, Vector 
 
 
 def zernike_moments(raster: Vector) -> Vector:
-    """|Z(n, m)| up to order 8, from a (radii, angles) raster of the unit disc. A full disc has Z(0, 0) = 1."""
+    """|Z(n, m)| to order 8, from a (radii, angles) raster of the unit disc. A full disc has Z(0, 0) = 1."""
     repetitions, weights = _zernike_weights(len(raster))
     harmonics = np.fft.fft(raster, axis=1) / raster.shape[1]
     return np.abs((weights * harmonics[:, repetitions].T).sum(axis=1))
