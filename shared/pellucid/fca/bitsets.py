@@ -21,6 +21,11 @@ def unpack(words: Words, members: int) -> Flags:
     return np.unpackbits(octets, axis=-1, count=members, bitorder="little").view(np.bool_)
 
 
+def columns_of(table: Flags) -> Words:
+    """Each attribute's objects, then all objects."""
+    return pack(np.vstack([table.T, np.ones(len(table), bool)]))
+
+
 def ascending(words: Words) -> Indices:
     """The order of sets read as binary numbers, in which each comes after all its subsets."""
     return np.argsort(words[:, 0]) if words.shape[1] == 1 else np.lexsort(words.T)

@@ -3,6 +3,7 @@
 Kernels are imported where they are called, so that a stored lattice can be read without numba.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -13,8 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from pellucid.documents import Document
 from pellucid.errors import InputError, LimitError
-from pellucid.fca.bitsets import Flags, Indices, Words, distinct, pack, unpack
+from pellucid.fca.bitsets import Flags, Indices, Words, columns_of, distinct, pack, unpack
 from pellucid.fca.context import Context
+from pellucid.fca.stability import stability_bounds
 
 if TYPE_CHECKING:
     import concepts
@@ -22,7 +24,17 @@ if TYPE_CHECKING:
 MAX_CONCEPTS = 2**20
 """The default size limit, within which every context of up to 20 attributes fits."""
 
+MAX_IMPLICATIONS = 50_000
 _SUGGESTED_CONCEPTS = 20_000
+
+
+@dataclass(frozen=True)
+class Implication:
+    """Every object with the premise's attributes has the conclusion's too; `support` objects do."""
+
+    premise: tuple[int, ...]
+    conclusion: tuple[int, ...]  # without the premise
+    support: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +99,7 @@ class Lattice:
         if _is_narrow(table):
             return superset_transform.covers(pack(table), table.shape[1], self.intent_words)
         rows, _ = distinct(pack(table))
-        columns = _columns(unpack(rows, table.shape[1]))
+        columns = columns_of(unpack(rows, table.shape[1]))
         return extents.covers(self.intent_words, rows, columns, close_by_one.known_width(rows))
 
     def intent(self, concept: int) -> Indices:
@@ -122,14 +134,41 @@ class Lattice:
         if numbers.dtype.kind not in "biu" or numbers.min(initial=0) < 0:
             numbers = np.unique(numbers, return_inverse=True)[1]
         members = numbers == np.arange(classes or int(numbers.max(initial=0)) + 1)[:, None]
-        return extents.counts_within(self.intent_words, _columns(self.context.table), pack(members))
+        return extents.counts_within(self.intent_words, columns_of(self.context.table), pack(members))
 
     def group_counts(self, groups: ArrayLike) -> NDArray[np.int64]:
         """How many distinct groups, such as patients, each extent holds."""
         from pellucid.fca import extents
 
         numbers = np.unique(self._per_object(groups, "groups"), return_inverse=True)[1]
-        return extents.groups_within(self.intent_words, _columns(self.context.table), numbers)
+        return extents.groups_within(self.intent_words, columns_of(self.context.table), numbers)
+
+    def implications(self, min_support: int = 0, limit: int = MAX_IMPLICATIONS) -> list[Implication]:
+        """The Duquenne-Guigues basis: the fewest implications from which all that hold follow.
+
+        The commonest come first. Those rarer than `min_support`, or than the lattice's own, are left out.
+        """
+        from pellucid.fca.canonical_basis import pseudo_intents
+
+        least = max(min_support, self.min_support)
+        premises, closures, supports = pseudo_intents(self.context.table, least, limit)
+        if len(supports) > limit:
+            raise LimitError(
+                f"This context has more than {limit:,} implications, which is the limit. Ask for the "
+                f"common ones only, with a minimum support above {least}."
+            )
+        basis = [
+            Implication(_members(premise), _members(closure & ~premise), support)
+            for premise, closure, support in zip(premises, closures, supports, strict=True)
+            if support >= least
+        ]
+        return sorted(basis, key=lambda rule: (-rule.support, len(rule.premise), rule.premise))
+
+    def stability(self, concepts: Iterable[int] | None = None) -> NDArray[np.float64]:
+        """Rows of (at least, at most), equal where exact: see `stability_bounds`. By default, all concepts."""
+        chosen = range(len(self)) if concepts is None else concepts
+        bounds = [stability_bounds(self.context.table[self.extent(concept)]) for concept in chosen]
+        return np.array(bounds).reshape(-1, 2)
 
     def to_concepts(self) -> "concepts.lattices.Lattice":
         return self.context.to_concepts().lattice
@@ -156,9 +195,8 @@ class Lattice:
         return array
 
 
-def _columns(table: Flags) -> Words:
-    """Each attribute's objects, then all objects."""
-    return pack(np.vstack([table.T, np.ones(len(table), bool)]))
+def _members(flags: Flags) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(flags).tolist())
 
 
 def _is_narrow(table: Flags) -> bool:
