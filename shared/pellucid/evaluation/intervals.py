@@ -7,8 +7,10 @@ is exactly the mid-p binomial interval, and the paired test is the mid-p McNemar
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pellucid.evaluation.groups import Floats, Rows, compact
 from pellucid.evaluation.metrics import Ratios, Scored
@@ -29,13 +31,12 @@ class Bootstrap:
     """Draws for one set of predictions. Rows of the same group share a weight, across repeats too."""
 
     def __init__(self, scored: Scored) -> None:
-        rng = np.random.default_rng(0)
         self._repeats = scored.each_repeat()
         self._groups = compact(scored.groups)
         self.units = int(self._groups.max()) + 1
-        self._blocks = rng.permutation(self.units)[self._groups] % _BLOCKS
-        self._weights = rng.standard_exponential((_DRAWS, min(self.units, _BLOCKS)))
-        self._imaginary_weight = rng.standard_exponential(_DRAWS)
+        self._blocks = np.random.default_rng(0).permutation(self.units)[self._groups] % _BLOCKS
+        self._weights = _exponentials()[: min(self.units, _BLOCKS)]
+        self._imaginary_weight = _exponentials()[-1]
         self._imaginary_right = np.arange(_DRAWS) % 2 == 0
 
     def interval(self, metric: Ratios) -> Interval | None:
@@ -57,26 +58,35 @@ class Bootstrap:
         low, high = np.quantile(draws, _TAILS)
         tail = min((draws <= 0).sum(), (draws >= 0).sum())
         gap = one - other
-        return Interval(gap, min(low, gap), max(high, gap)), min(1.0, 2 * (tail + 1) / (_DRAWS + 1))
+        return Interval(gap, min(float(low), gap), max(float(high), gap)), min(
+            1.0, 2 * (int(tail) + 1) / (_DRAWS + 1)
+        )
 
     def _value(self, metric: Ratios) -> float | None:
         values = [value for rows in self._repeats if (value := metric.value(rows)) is not None]
         return float(np.mean(values)) if values else None
 
     def _draws(self, metric: Ratios, value: float, favoured: bool) -> Floats:
-        hits, chances = (
-            self._weights @ _sums(terms, self._blocks) for terms in (metric.hits, metric.chances)
-        )
+        terms = _sums(np.hstack([metric.hits, metric.chances]), self._blocks)
+        hits, chances = np.split(terms.T.astype(np.float32) @ self._weights, 2)
         sizes = _sums(metric.chances, self._groups)
-        # The imaginary patient is of average size, and takes turns among the metric's columns.
+        # The imaginary patient takes turns among the metric's columns, and has the root mean square size,
+        # so that it sways a draw as much as a real one does on average.
         draw = np.arange(_DRAWS)
         column = draw // 2 % sizes.shape[1]
-        size = self._imaginary_weight * (sizes.sum(axis=0) / np.count_nonzero(sizes, axis=0))[column]
+        typical = np.sqrt(np.square(sizes).sum(axis=0) / np.count_nonzero(sizes, axis=0))
+        size = self._imaginary_weight * typical[column]
         ceiling = 1.0 if metric.bounded else (_sums(metric.hits, self._groups) / sizes).max()
-        hits[draw, column] += size * ceiling * (self._imaginary_right == favoured)
-        chances[draw, column] += size
+        hits[column, draw] += size * ceiling * (self._imaginary_right == favoured)
+        chances[column, draw] += size
         pooled = (metric.hits.sum(axis=0) / metric.chances.sum(axis=0)).mean()
-        return value + metric.gain * ((hits / chances).mean(axis=1) - pooled)
+        return value + metric.gain * ((hits / chances).mean(axis=0, dtype=float) - pooled)
+
+
+@cache
+def _exponentials() -> NDArray[np.float32]:
+    """(blocks + 1, draws) weights. They are the same for every run, so that a figure never changes."""
+    return np.random.default_rng(0).standard_exponential((_BLOCKS + 1, _DRAWS), np.float32)
 
 
 def _sums(terms: Floats, groups: Rows) -> Floats:

@@ -39,7 +39,7 @@ def fit_reference(
     """Weaken the penalty for as long as the loss on the inner validation rows falls."""
     standardise = Standardiser.fit(inputs)
     design, axes = _principal_axes(standardise(inputs))
-    design = np.column_stack([design, np.ones(len(design))])
+    design = np.column_stack([design, np.ones(len(design))]).astype(np.float32)
     targets = np.eye(classes)[labels]
     rows = np.concatenate([held for _, held in inner])
     paths = [_path(design[train], targets[train], penalties) for train, _ in inner]
@@ -71,14 +71,14 @@ def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     return (vectors * lengths, rows.T @ (vectors / lengths)) if wide else (rows @ vectors, vectors)
 
 
-def _path(design: Floats, targets: Floats, penalties: Sequence[float]) -> Iterator[Floats]:
+def _path(design: NDArray[Any], targets: Floats, penalties: Sequence[float]) -> Iterator[Floats]:
     weights = np.zeros((design.shape[1], targets.shape[1]))
     for penalty in penalties:
         weights = _solve(design, targets, penalty, weights)
         yield weights
 
 
-def _solve(design: Floats, targets: Floats, penalty: float, start: Floats) -> Floats:
+def _solve(design: NDArray[Any], targets: Floats, penalty: float, start: Floats) -> Floats:
     ridge = np.append(np.full(design.shape[1] - 1, penalty), 0)[:, None]
     # With uncorrelated columns the Hessian is nearly diagonal, so scaling by it saves most iterations.
     likely = np.exp(log_softmax(design @ start))
@@ -87,8 +87,10 @@ def _solve(design: Floats, targets: Floats, penalty: float, start: Floats) -> Fl
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(start.shape) * scale
-        logs = log_softmax(design @ weights)
-        slope = design.T @ (np.exp(logs) - targets) + ridge * weights
+        # Memory sets the pace, and a few single-precision matrix-vector products beat one narrow matrix product.
+        logs = log_softmax(np.array([design @ each for each in weights.T.astype("f4", order="C")], float).T)
+        errors = (np.exp(logs) - targets).T.astype("f4", order="C")
+        slope = np.array([each @ design for each in errors]).T + ridge * weights
         return (ridge * weights**2).sum() / 2 - (logs * targets).sum(), (slope * scale).ravel()
 
     options = {"maxiter": 200, "ftol": 1e-6, "gtol": 1e-4, "maxcor": 5}

@@ -109,6 +109,15 @@ def inner_splits(labels: Rows, groups: Rows, count: int, rng: np.random.Generato
     return [split for split in splits if len(np.unique(labels[split[0]])) == present.any(axis=0).sum()]
 
 
+def stratified_sample(labels: Rows, size: int, rng: np.random.Generator) -> Rows:
+    """At most `size` rows, in order, with the classes in proportion and none missing."""
+    place = np.empty(len(labels))
+    for label in np.unique(labels):
+        members = labels == label
+        place[members] = rng.permutation(members.sum()) / members.sum()
+    return np.sort(np.argsort(place, kind="stable")[:size])
+
+
 def permute_by_group(labels: Rows, groups: Rows, rng: np.random.Generator) -> Rows:
     """Give each group another group's labels, stretched to its size, so that they stay as clustered."""
     groups = compact(groups)

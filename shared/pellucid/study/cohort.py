@@ -28,14 +28,17 @@ class Cohort:
     groups: Rows  # what splits keep together: the units, unless the split is by image
 
     @classmethod
-    def gather(cls, cases: CaseSet, settings: RunSettings, left_out: Mapping[str, str]) -> "Cohort":
+    def gather(
+        cls, cases: CaseSet, settings: RunSettings, left_out: Mapping[str, str], search: bool = True
+    ) -> "Cohort":
+        """`search` is as in `find_copies`."""
         rows = rows_without(cases, left_out)
         cases = cases.take(rows)
         classes = order_classes(str(case.label) for case in cases)
         positive = positive_class(classes, settings.positive) if len(classes) > 1 else 0
         index = {name: label for label, name in enumerate(classes)}
         labels = np.array([index[str(case.label)] for case in cases], np.intp)
-        copies = find_copies(cases)
+        copies = find_copies(cases, search)
         linked = copies.near if settings.group_duplicates else []
         units = patient_units(cases, linked)
         groups = join(np.arange(len(cases)), linked) if settings.split == "image" else units

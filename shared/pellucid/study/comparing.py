@@ -35,8 +35,8 @@ class Disagreement(Result):
 
 class Comparison(Result):
     paired: bool
-    summary: str
-    differences: dict[str, Difference] = {}  # the first run minus the second
+    summary: tuple[str, ...]
+    differences: dict[str, Difference]  # the first run minus the second
     disagreements: tuple[Disagreement, ...] = ()
 
 
@@ -101,17 +101,20 @@ def compare(
         if answers_a[key] != answers_b[key]
     )
     unit = "patient" if outcome_a.patients else "case"
-    summary = (
-        f"{describe_difference(found['accuracy'], 'the first run', 'the second')} The test pairs "
-        f"{counted(bootstrap.units, unit)}. The runs disagree on {len(disagreements):,} of {len(truth):,} cases."
-    )
+    summary = [
+        describe_difference(found["accuracy"], "the first run", "the second"),
+        f"The test pairs {counted(bootstrap.units, unit)}. "
+        f"The runs disagree on {len(disagreements):,} of {len(truth):,} cases.",
+    ]
     if outcome_a.split != outcome_b.split:
-        summary += f" They were split differently: by {outcome_a.split} and by {outcome_b.split}."
-    return Comparison(paired=True, summary=summary, differences=found, disagreements=disagreements)
+        summary.append(f"The first has split={outcome_a.split} and the second split={outcome_b.split}.")
+    return Comparison(paired=True, summary=tuple(summary), differences=found, disagreements=disagreements)
 
 
 def _unpaired(cause: str) -> Comparison:
-    return Comparison(paired=False, summary=f"These runs are not compared as pairs, because {cause}.")
+    return Comparison(
+        paired=False, summary=(f"These runs are not compared as pairs: {cause}.",), differences={}
+    )
 
 
 def _answers(predictions: Sequence[HeldOut]) -> dict[str, str]:

@@ -9,14 +9,17 @@ from pellucid.evaluation.conformal import decide_at
 from pellucid.evaluation.groups import Floats, Rows, compact
 from pellucid.evaluation.novelty import Neighbours
 from pellucid.evaluation.reference import fit_reference
-from pellucid.evaluation.splits import inner_splits
+from pellucid.evaluation.splits import inner_splits, stratified_sample
 from pellucid.methods.protocol import Method, Model, Parts, Task
 from pellucid.methods.settings import RunSettings
 from pellucid.progress import Progress
 from pellucid.study.cohort import Cohort, blinded
 from pellucid.study.safeguards import Calibration, Safeguards, sensitivity_threshold
 
-_MOST_NEIGHBOURS = 4000  # each is stored with the model
+# Caps that keep memory from following the number of cases.
+_MOST_NEIGHBOURS = 3000
+_MOST_REFERENCE_CASES = 50_000
+_MOST_REFERENCE_VALUES = 5 * 10**6
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,15 @@ class OutOfSample:
 
     rows: Rows
     scores: Floats
+
+
+@dataclass(frozen=True)
+class Rival:
+    """The reference's answers for held-out rows."""
+
+    probabilities: Floats
+    predicted: Rows
+    sample: int | None  # how many training cases it was fitted on, if not all
 
 
 class Fitter:
@@ -76,7 +88,7 @@ class Fitter:
         if basis is not None:
             labels, groups = cohort.labels[basis.rows], cohort.groups[basis.rows]
             calibration = Calibration.fit(basis.scores, labels, groups, cohort.positive, self.settings, clean)
-        kept = rows[_sample(len(rows), _MOST_NEIGHBOURS, task.seed)]
+        kept = rows[stratified_sample(task.labels, _MOST_NEIGHBOURS, np.random.default_rng(task.seed))]
         cases = self.blind.take(kept)
         # Against other patients even when the split is by image, since that is who new cases come from.
         units = cohort.units[kept] if len(np.unique(cohort.units[kept])) > 1 else cohort.groups[kept]
@@ -85,11 +97,19 @@ class Fitter:
             cohort.classes, cohort.positive, calibration, neighbours, [case.key for case in cases]
         )
 
-    def reference(self, model: Model, task: Task, rows: Rows, test: Rows) -> tuple[Floats, Rows]:
-        """The reference's probabilities and decisions for the held-out rows."""
-        classes = len(task.classes)
-        reference = fit_reference(self._inputs(model, rows), task.labels, classes, task.inner)
-        probabilities = reference.probabilities(self._inputs(model, test))
+    def reference(self, model: Model, task: Task, rows: Rows, test: Rows) -> Rival:
+        width = model.inputs(self.blind.take(rows[:1])).shape[1]
+        most = min(_MOST_REFERENCE_CASES, max(_MOST_NEIGHBOURS, _MOST_REFERENCE_VALUES // max(width, 1)))
+        sampled = len(rows) > most
+        if sampled:
+            rows = rows[stratified_sample(task.labels, most, np.random.default_rng(task.seed))]
+            task = self.task(task.name, rows, None, task.progress)
+        inputs = model.inputs(self.blind.take(rows))
+        reference = fit_reference(inputs, task.labels, len(task.classes), task.inner)
+        batches = np.array_split(test, 1 + len(test) // most)
+        probabilities = np.vstack(
+            [reference.probabilities(model.inputs(self.blind.take(b))) for b in batches]
+        )
         held = reference.validation_rows
         threshold = sensitivity_threshold(
             reference.validation_probabilities,
@@ -98,13 +118,7 @@ class Fitter:
             task.positive,
             self.settings,
         )
-        if threshold is None:
-            return probabilities, probabilities.argmax(axis=1)
-        return probabilities, decide_at(probabilities, task.positive, threshold)
-
-    def _inputs(self, model: Model, rows: Rows) -> Floats:
-        return model.inputs(self.blind.take(rows))
-
-
-def _sample(size: int, most: int, seed: int) -> Rows:
-    return np.sort(np.random.default_rng(seed).permutation(size)[:most])
+        predicted = probabilities.argmax(axis=1)
+        if threshold is not None:
+            predicted = decide_at(probabilities, task.positive, threshold)
+        return Rival(probabilities, predicted, most if sampled else None)

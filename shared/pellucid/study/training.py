@@ -17,7 +17,7 @@ from pellucid.progress import Progress
 from pellucid.results import FINAL, HeldOut, Outcome
 from pellucid.study.auditing import audit
 from pellucid.study.cohort import Cohort, tally, unlabelled
-from pellucid.study.fitting import Fitter, OutOfSample
+from pellucid.study.fitting import Fitter, OutOfSample, Rival
 from pellucid.study.permuting import first_repeat_score, permutation_p
 from pellucid.study.planning import Fold, Plan, Seen, plan_folds
 from pellucid.study.records import Ancestry, Study, TrainedModel
@@ -33,8 +33,7 @@ class _Tested:
     scores: Floats
     own_predicted: Rows
     predictions: list[HeldOut]
-    reference_probabilities: Floats
-    reference_predicted: Rows
+    reference: Rival
 
 
 def cross_validate(
@@ -77,8 +76,8 @@ def cross_validate(
     predictions = [prediction for each in tested for prediction in each.predictions]
     reference = replace(
         as_scored(cohort.classes, predictions),
-        predicted=np.concatenate([each.reference_predicted for each in tested]),
-        probabilities=np.vstack([each.reference_probabilities for each in tested]),
+        predicted=np.concatenate([each.reference.predicted for each in tested]),
+        probabilities=np.vstack([each.reference.probabilities for each in tested]),
     )
     outcome = score(_draft(cohort, settings, plan, tested, clean), predictions, left_out, reference)
     if settings.permutations:
@@ -122,18 +121,18 @@ def _test(fitter: Fitter, fold: Fold, parent: Parts | None, clean: bool, progres
         )
     safeguards = fitter.safeguards(model, task, fold.train, basis, clean)
     prediction = model.predict(fitter.blind.take(fold.test))
-    probabilities, reference = fitter.reference(model, task, fold.train, fold.test)
+    reference = fitter.reference(model, task, fold.train, fold.test)
     cases, labels, units = cohort.cases.take(fold.test), cohort.labels[fold.test], cohort.units[fold.test]
     verdicts = safeguards.judge(prediction)
-    predictions = held_out(cases, cohort.classes, labels, units, verdicts, reference, fold.repeat, fold.index)
+    predictions = held_out(
+        cases, cohort.classes, labels, units, verdicts, reference.predicted, fold.repeat, fold.index
+    )
     progress.log(
         f"Repeat {fold.repeat + 1}, fold {fold.index + 1}: "
         f"{(verdicts.predicted == labels).sum()} of {len(labels)} held-out cases right"
     )
     fitted = Fitted(fold.name, fold.repeat, model, task, cases, labels, prediction)
-    return _Tested(
-        fitted, safeguards, prediction.scores, prediction.predicted, predictions, probabilities, reference
-    )
+    return _Tested(fitted, safeguards, prediction.scores, prediction.predicted, predictions, reference)
 
 
 def _fit_final(
@@ -177,6 +176,8 @@ def _draft(
         notes.append(
             f"The class names do not say which is positive, so {positive} was taken. Set `positive` to choose."
         )
+    if sample := tested[0].reference.sample:
+        notes.append(f"The reference was fitted on a sample of {sample:,} of each fold's training cases.")
     calibrations = [each.safeguards.calibration for each in tested if each.safeguards.calibration]
     scarce = [
         name for k, name in enumerate(classes) if not all(c.cutoffs[k].guaranteed for c in calibrations)
