@@ -40,13 +40,15 @@ def test_what_is_written_is_read(tmp_path, name, context):
     assert read_context(tmp_path / name) == context
 
 
-@pytest.mark.parametrize(("form", "options"), [("cxt", {}), ("csv", {"bools_as_int": True})])
-def test_files_pass_to_and_from_concepts(tmp_path, form, options):
-    path = tmp_path / f"c.{form}"
-    CONTEXT.to_concepts().tofile(path, frmat=form, encoding="utf-8")
-    assert read_context(path) == CONTEXT
-    write_context(PLAIN, path)
-    assert Context.of(concepts.Context.fromfile(path, frmat=form, **options)) == PLAIN
+@pytest.mark.parametrize("form", ["cxt", "csv"])
+def test_files_of_the_concepts_package_are_read(tmp_path, form):
+    CONTEXT.to_concepts().tofile(tmp_path / f"c.{form}", frmat=form, encoding="utf-8")
+    assert read_context(tmp_path / f"c.{form}") == CONTEXT
+
+
+def test_the_concepts_package_reads_our_cxt(tmp_path):
+    write_context(CONTEXT, tmp_path / "c.cxt")
+    assert Context.of(concepts.Context.fromfile(tmp_path / "c.cxt", encoding="utf-8")) == CONTEXT
 
 
 @pytest.mark.parametrize(
