@@ -6,8 +6,6 @@ from dataclasses import dataclass
 MAX_FULL = 16
 """Criteria in a full capacity, which has 2ⁿ values."""
 MAX_TWO_ADDITIVE = 40
-MAX_CRITERIA = 2000
-"""Criteria before screening."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pellucid.choquet.capacity import Floats, Indices
 from pellucid.choquet.criteria import Criterion
 from pellucid.choquet.sample import Sample
+from pellucid.choquet.scaling import location, tamed
 
 NEUTRAL = 0.5
 """The degree of a criterion that says nothing, as a missing one does."""
@@ -48,20 +49,6 @@ class CrossFitted:
     discriminants: list[Discriminant]
     degrees: Floats  # (criteria, classes, cases)
     information: Floats  # (criteria,) how far the held-out log loss lies below that of guessing
-
-
-def tamed(values: Floats, centre: Floats, spread: Floats) -> Floats:
-    """Standard scores, linear near the centre and logarithmic far out, so that outliers do not rule."""
-    return np.arcsinh((values - centre) / spread)
-
-
-def location(values: Floats) -> tuple[Floats, Floats]:
-    """Each column's median, and the mean distance from it. NaN is skipped."""
-    counts = np.isfinite(values).sum(axis=0)
-    middle = np.maximum([(counts - 1) // 2, counts // 2], 0)
-    centre = np.nan_to_num(np.take_along_axis(np.sort(values, axis=0), middle, axis=0).mean(axis=0))
-    spread = np.nansum(np.abs(values - centre), axis=0) / np.maximum(counts, 1)
-    return centre, np.where(spread > 1e-12 * np.abs(centre), spread, np.maximum(np.abs(centre), 1))
 
 
 def cross_fit(sample: Sample, criteria: Sequence[Criterion]) -> CrossFitted:

@@ -38,8 +38,8 @@ def hlms(
     order = np.argsort(-rows[:, :-1], axis=1, kind="stable")
     gaps = -np.diff(np.take_along_axis(rows, order, axis=1), axis=1, append=0)
     chains = np.cumsum(1 << order, axis=1)
-    untouched = np.setdiff1d(np.arange(1, len(start.values) - 1), chains)
-    untouched = untouched[np.argsort(np.bitwise_count(untouched), kind="stable")]
+    # In the order of their masks, sets come after all their subsets, as they would layer by layer.
+    untouched = np.flatnonzero(np.bincount(chains.ravel())[1:] == 0) + 1
     visits = np.random.default_rng(seed).permuted(np.tile(np.arange(len(rows)), (epochs, 1)), axis=1)
     values = start.values.copy()
     _descend(values, chains, gaps, rows[:, -1].copy(), visits, untouched, rate)
@@ -78,10 +78,10 @@ def _room(values: Floats, members: int, n: int) -> tuple[float, float]:
     """The largest lower neighbour and the smallest upper one."""
     floor, ceiling = values[0], values[-1]
     for bit in range(n):
-        neighbour = values[members ^ 1 << bit]
+        neighbour = values[np.uint64(members ^ 1 << bit)]
         inside = members >> bit & 1
-        floor = max(floor, neighbour if inside else floor)
-        ceiling = min(ceiling, ceiling if inside else neighbour)
+        floor = max(floor, neighbour if inside else -np.inf)
+        ceiling = min(ceiling, np.inf if inside else neighbour)
     return floor, ceiling
 
 

@@ -34,6 +34,13 @@ class ChoquetModel:
     link: Link | None  # without one, the largest score wins, as in the paper
     positive: int
 
+    @property
+    def cut_off(self) -> float | None:
+        """With two classes, the positive class's score from which it is predicted, if the score decides."""
+        if len(self.discriminants[0].offsets) > 2 or (self.link and not self.link.gain):
+            return None
+        return NEUTRAL - self.link.offsets[0] / self.link.gain if self.link else NEUTRAL
+
     def degrees(self, values: ArrayLike) -> Floats:
         """(cases, classes, criteria), from 0 to 1."""
         table = np.asarray(values, dtype=np.float64)

@@ -30,6 +30,8 @@ class Plan:
                 raise InputError(f"{name}={getattr(self, name)!r} is unknown. Choose from {get_args(kind)}.")
         if not 1 <= self.max_criteria <= MAX_TWO_ADDITIVE:
             raise LimitError(f"max_criteria is {self.max_criteria}. Choose from 1 to {MAX_TWO_ADDITIVE}.")
+        if self.keep is not None and self.procedure == "none":
+            raise InputError("keep needs a selection to run. Leave it out, or screen down with max_criteria.")
         if self.keep is not None and not 1 <= self.keep <= self.limit:
             raise LimitError(
                 f"keep is {self.keep}. Choose from 1 to {self.limit}, the most that are weighed."

@@ -6,8 +6,6 @@ import numpy as np
 
 from pellucid.choquet.degrees import CrossFitted
 
-_POWER = 1.0
-
 
 def screen(fitted: CrossFitted, pools: Sequence[Sequence[int]], total: int, per_pool: int) -> list[int]:
     """Take criteria one by one for their information, discounted by their likeness to those taken.
@@ -30,7 +28,7 @@ def screen(fitted: CrossFitted, pools: Sequence[Sequence[int]], total: int, per_
     while taken.sum() < total and (open_ := free & (taken[pool_of] < per_pool)).any():
         if 2 * len(pools) <= total and not taken.all():
             open_ &= taken[pool_of] == 0
-        merit = np.minimum(information, information * np.maximum(1 - likeness, 0) ** _POWER)
+        merit = np.minimum(information, information * (1 - likeness))
         best = np.where(open_, merit, -np.inf).argmax()
         free[best] = False
         taken[pool_of[best]] += 1

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pellucid.choquet.capacity import Floats
-from pellucid.choquet.criteria import MAX_CRITERIA, Criterion
+from pellucid.choquet.criteria import Criterion
 from pellucid.choquet.degrees import cross_fit
 from pellucid.choquet.learning import Learned, Learner
 from pellucid.choquet.model import ChoquetModel, class_shares, most_likely
@@ -14,11 +14,9 @@ from pellucid.choquet.plan import Plan
 from pellucid.choquet.sample import Sample
 from pellucid.choquet.screening import screen
 from pellucid.choquet.two_additive import TwoAdditiveLearner
-from pellucid.errors import InputError, LimitError
+from pellucid.errors import InputError
 
 _PRINTED_DIGITS = 3  # the paper discards together criteria whose printed indices are equal
-_SLACK = 0.0
-_PRICE = 0.5
 
 
 def weakest(shapley: Floats, interactions: Floats, ties: bool = False) -> list[int]:
@@ -43,8 +41,8 @@ def select(sample: Sample, criteria: Sequence[Criterion], plan: Plan) -> tuple[C
 
 
 def _check(criteria: Sequence[Criterion], width: int) -> None:
-    if not 1 <= len(criteria) <= MAX_CRITERIA:
-        raise LimitError(f"There are {len(criteria):,} criteria. Give from 1 to {MAX_CRITERIA:,}.")
+    if not criteria:
+        raise InputError("There are no criteria to select from. Give at least one.")
     for criterion in criteria:
         if not len(criterion.columns) or min(criterion.columns) < 0 or max(criterion.columns) >= width:
             raise InputError(
@@ -130,15 +128,9 @@ class _Selector:
         if exact or plan.procedure == "paper":
             chosen = len(steps) - 1 - (stop == "rate-fell")
         else:
-            chosen = self._best(steps, last)
+            chosen = min(reversed(range(len(steps))), key=lambda number: steps[number].loss)
         self.stages.append(Stage(name[:1].upper() + name[1:], steps, chosen, stop))
         return list(steps[chosen].criteria)
-
-    def _best(self, steps: Sequence[Step], last: bool) -> int:
-        costs = [
-            step.loss * len(self.sample) + (_PRICE if last else _SLACK) * len(step.criteria) for step in steps
-        ]
-        return len(steps) - 1 - int(np.argmin(costs[::-1]))
 
     def _learner(self, pool: Sequence[int]) -> Learner:
         if self.plan.capacity == "2-additive":

@@ -16,9 +16,9 @@ from pellucid.choquet.learning import Learned
 from pellucid.choquet.model import Link, logistic
 from pellucid.choquet.sample import Sample
 
-_SHAPLEY_RIDGE = 0.1
+_SHAPLEY_RIDGE = 0.15
 _PAIR_RIDGE = 0.1
-_PAIR_TOLL = 0.02  # times the root of the cases: a pair must gain more than chance alone would give it
+_PAIR_TOLL = 0.03  # times the root of the cases: a pair must gain more than chance alone would give it
 _OFFSET_RIDGE = 0.1
 _NEWCOMERS = 16
 _TOLERANCE = 1e-4

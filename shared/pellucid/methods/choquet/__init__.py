@@ -1,0 +1,1 @@
+"""Choquet selection and classification, on feature tables and on lesion descriptors."""
