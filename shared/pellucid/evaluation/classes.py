@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum
 
 from pellucid.errors import InputError
@@ -18,21 +18,21 @@ class Severity(IntEnum):
     MALIGNANT = 6
 
 
-_NEGATED = re.compile(r"\b(no|not|without)\b|\b(non|kein|sans)|free\b")
+_NOT = r"\b(no|non|not|without|kein|sans) ?"
+_CANCER = r"malig|\bmalin|bosartig|cancer|carcinom|sarcom|melanom|lymphom|invasive|metasta"
 # The first that matches decides, so that a benign tumour is benign and carcinoma in situ is in situ.
 _MEANINGS = [
     (severity, re.compile(pattern))
     for severity, pattern in [
+        (Severity.DISEASE, rf"{_NOT}(benign|normal|healthy)"),
+        (Severity.IN_SITU, rf"{_NOT}invasive|in ?situ|\b[dl]cis\b"),
+        (Severity.BENIGN, rf"{_NOT}({_CANCER}|tumou?r)|\bfree$"),
         (Severity.BENIGN, r"\bbenig|\bbenin|gutartig|^(b|ben|neg|negative|false)$"),
-        (Severity.NORMAL, r"\b(normal|healthy|control)|^n$"),
+        (Severity.NORMAL, r"\b(normal|healthy|control)|\bn$"),
         (Severity.ATYPICAL, r"atypi|dysplas|borderline|suspicious|\bpre ?(malig|cancer)|^(adh|fea)$"),
-        (Severity.IN_SITU, r"in ?situ|\b[dl]cis\b"),
-        (
-            Severity.MALIGNANT,
-            r"malig|\bmalin|bosartig|cancer|carcinom|sarcom|melanom|lymphom|invasive|metasta",
-        ),
-        (Severity.MALIGNANT, r"^(m|mal|ic|idc|ilc)$"),
+        (Severity.MALIGNANT, rf"{_CANCER}|^(m|mal|ic|idc|ilc)$"),
         (Severity.DISEASE, r"tumou?r|abnormal|disease|^(t|y|p|pos|positive|yes|true)$"),
+        (Severity.BENIGN, r"^(no|non|not|without)\b"),
     ]
 ]
 _SYNONYMS = [
@@ -57,15 +57,22 @@ def _spelling(name: str) -> str:
     return "".join(re.findall(r"^-|\+|-$", name.strip())) + _words(name).replace(" ", "")
 
 
-def severity(name: str) -> Severity:
-    words = re.sub(r"^\d+ (?=\D)", "", _words(name))  # folders are often numbered: 0_N, 6_IC
-    negated = _NEGATED.search(words)
-    if negated and "invasive" in words:
-        return Severity.IN_SITU
-    meaning = next((level for level, pattern in _MEANINGS if pattern.search(words)), Severity.UNKNOWN)
-    if negated:
-        return Severity.DISEASE if meaning < Severity.UNKNOWN and negated.start() == 0 else Severity.BENIGN
-    return meaning
+def _lettered(names: Collection[str]) -> bool:
+    """Whether the classes are merely A, B, C, so that B does not stand for benign."""
+    letters = {_spelling(name) for name in names}
+    return len(letters) > 1 and letters <= set("abcde")
+
+
+def _severities(names: Collection[str]) -> dict[str, Severity]:
+    def severity(name: str) -> Severity:
+        words = re.sub(r"^\d+ (?=\D)", "", _words(name))  # folders are often numbered: 0_N, 6_IC
+        return next((level for level, pattern in _MEANINGS if pattern.search(words)), Severity.UNKNOWN)
+
+    return (
+        dict.fromkeys(names, Severity.UNKNOWN)
+        if _lettered(names)
+        else {name: severity(name) for name in names}
+    )
 
 
 def natural_order(name: str) -> tuple[list[str | float], str]:
@@ -76,7 +83,8 @@ def natural_order(name: str) -> tuple[list[str | float], str]:
 
 def order_classes(names: Iterable[str]) -> tuple[str, ...]:
     """From the mildest to the gravest; names that tell nothing go by their numbers and letters."""
-    return tuple(sorted(set(names), key=lambda name: (severity(name), natural_order(name))))
+    levels = _severities(set(names))
+    return tuple(sorted(levels, key=lambda name: (levels[name], natural_order(name))))
 
 
 def positive_class(classes: Sequence[str], asked: str | None = None) -> int:
@@ -91,7 +99,7 @@ def positive_class(classes: Sequence[str], asked: str | None = None) -> int:
 
 def positive_is_evident(classes: Sequence[str]) -> bool:
     """Whether the names alone tell which class is the gravest."""
-    levels = sorted(map(severity, classes))
+    levels = sorted(_severities(classes).values())
     return levels[-1] > levels[-2] or set(classes) == {"0", "1"}
 
 
@@ -106,7 +114,8 @@ def match_classes(names: Sequence[str], classes: Sequence[str]) -> dict[str, str
         return next(iter(hits + [i for i, words in enumerate(answers) if spelt in words]), spelt)
 
     matches: dict[str, str] = {}
-    for key in (str, _spelling, meaning):
+    plain_letters = _lettered(names) or _lettered(classes)
+    for key in (str, _spelling) if plain_letters else (str, _spelling, meaning):
         # A class that one name spells out is not also another name's synonym: tumour beside malignant.
         taken = set(matches.values()) if key is meaning else set()
         for name in names:

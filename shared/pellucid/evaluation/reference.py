@@ -87,7 +87,7 @@ def _solve(design: NDArray[Any], targets: Floats, penalty: float, start: Floats)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(start.shape) * scale
-        # Memory sets the pace, and a few single-precision matrix-vector products beat one narrow matrix product.
+        # Memory sets the pace: a few 32-bit matrix-vector products beat one narrow matrix product.
         logs = log_softmax(np.array([design @ each for each in weights.T.astype("f4", order="C")], float).T)
         errors = (np.exp(logs) - targets).T.astype("f4", order="C")
         slope = np.array([each @ design for each in errors]).T + ridge * weights

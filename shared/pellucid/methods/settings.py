@@ -59,7 +59,8 @@ class RunSettings(BaseModel):
         0.9,
         ge=0.5,
         lt=1,
-        description="How often a case's plausible classes should include the true one. Higher refers more cases.",
+        description="How often a case's plausible classes should include the true one. "
+        "Higher refers more cases.",
     )
     target_sensitivity: float | None = Field(
         None,
@@ -72,7 +73,8 @@ class RunSettings(BaseModel):
         0,
         ge=0,
         le=10_000,
-        description="Times to redo the study with labels shuffled among patients, for a p-value against chance.",
+        description="Times to redo the study with labels shuffled among patients, "
+        "for a p-value against chance.",
     )
 
     @classmethod

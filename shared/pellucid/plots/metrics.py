@@ -17,7 +17,7 @@ from pellucid.results import HeldOut, Outcome
 
 _MOST_POINTS = 600
 _SHARE = {"range": [-0.02, 1.02], "tickformat": ".0%", "zeroline": False, "automargin": True}
-_LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
+_LEGEND = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "tracegroupgap": 0}
 _GUIDE = {"color": NEUTRAL, "dash": "dot", "width": 1}
 
 
@@ -73,6 +73,7 @@ def calibration_figure(outcome: Outcome, predictions: Sequence[HeldOut]) -> go.F
                 x=stated,
                 y=observed,
                 customdata=counts,
+                cliponaxis=False,
                 name=plain(each.name),
                 mode="lines+markers",
                 line={"color": each.colour, "width": 1},

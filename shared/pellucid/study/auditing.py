@@ -1,19 +1,20 @@
 """The leakage audit: what in a data set could make a model look better than it is."""
 
 from collections.abc import Callable, Hashable
+from math import exp, lgamma
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pellucid.cases import Case, CaseSet, Column
-from pellucid.evaluation.groups import Rows, class_counts, compact, join, number, widen
+from pellucid.evaluation.groups import Rows, class_counts, join, number, widen
 from pellucid.results import Audit
 from pellucid.study.duplicates import Copies, find_copies
 from pellucid.study.wording import counted, listed
 
 _EXAMPLES = 10
-_REVEALING = 0.99  # the balanced accuracy from one column alone that no honest measurement reaches
-_FEWEST_CASES = 20  # with fewer, some column of a wide table separates the classes by chance
+_REVEALING = 0.98  # the balanced accuracy from one column alone that no honest measurement reaches
+_BY_CHANCE = 1e-3  # with few cases, some column of a wide table separates the classes by luck
 _SAMPLE = 2000  # cases on which the columns are judged
 
 
@@ -104,11 +105,16 @@ def _contradict(cases: CaseSet, rows: list[int]) -> bool:
 
 def revealing_columns(cases: CaseSet) -> list[str]:
     """Features from which alone the label follows: by their value, or by being filled in at all."""
-    labelled = [case for case in cases if case.label is not None]
-    chosen = np.random.default_rng(0).permutation(len(labelled))[:_SAMPLE]
-    sample = [labelled[row] for row in chosen]
+    # One case for each label of a patient, or else an age would seem to tell the label by naming the patient.
+    patients = number(case.patient for case in cases).tolist()
+    distinct = list(
+        {(p, c.label): c for p, c in zip(patients, cases, strict=True) if c.label is not None}.values()
+    )
+    sample = [distinct[row] for row in np.random.default_rng(0).permutation(len(distinct))[:_SAMPLE]]
     labels = number(case.label for case in sample)
-    if len(sample) < _FEWEST_CASES or labels.max() == 0:
+    sizes = np.bincount(labels)
+    orders = lgamma(len(sample) + 1) - sum(lgamma(size + 1) for size in sizes) - lgamma(len(sizes) + 1)
+    if not sample or len(cases.features) * exp(-orders) > _BY_CHANCE:
         return []
     return [column.name for column in cases.features if _reveals(column, sample, labels)]
 
@@ -117,15 +123,19 @@ def _reveals(column: Column, cases: list[Case], labels: Rows) -> bool:
     classes = int(labels.max()) + 1
     if column.numeric:
         values = np.array([case.values.get(column.name, np.nan) for case in cases], float)
-        levels = compact(values)  # type: ignore[arg-type]
+        levels = np.unique(values, return_inverse=True)[1]
     else:
         levels = number(case.values.get(column.name, "") for case in cases)
     counts = class_counts(labels, levels, classes)
+    # A value that occurs once always agrees with itself, so only recurring ones are evidence.
+    recurring = counts[counts.sum(axis=1) > 2]
+    totals = recurring.sum(axis=0)
+    mostly = (totals >= 0.75 * counts.sum(axis=0)).all()
+    if mostly and (recurring / totals).max(axis=1).sum() / classes >= _REVEALING:
+        return True
+    if not column.numeric:
+        return False
     shares = counts / counts.sum(axis=0)
-    # A value that occurs once predicts nothing: it has no other case to learn from.
-    by_value = np.where(counts > 1, shares, 0).max(axis=1).sum() / classes
-    if by_value >= _REVEALING or not column.numeric:
-        return by_value >= _REVEALING
     # The best cut into one run of values for each class, with the classes in order of their mean rank.
     best = np.zeros(len(shares) + 1)
     for label in np.argsort(np.arange(len(shares)) @ shares):

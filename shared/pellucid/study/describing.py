@@ -94,7 +94,8 @@ def describe_protocol(outcome: Outcome, settings: RunSettings) -> str:
         sentences.append(PATIENT_RULE)
     if outcome.permutation_p is not None:
         sentences.append(
-            f"Balanced accuracy was tested against chance by repeating the study {settings.permutations:,} times "
+            f"Balanced accuracy was tested against chance by repeating the study "
+            f"{settings.permutations:,} times "
             f"with shuffled labels ({format_p(outcome.permutation_p)})."
         )
     return " ".join([*sentences, *outcome.warnings])
@@ -111,12 +112,14 @@ def _training_sentences(outcome: Outcome, settings: RunSettings) -> list[str]:
     if outcome.coverage is not None:
         promise = "" if outcome.guaranteed else ", without a guarantee"
         sentences.append(
-            "Probabilities were calibrated by temperature scaling, and class-conditional conformal sets aimed at "
+            "Probabilities were calibrated by temperature scaling, "
+            "and class-conditional conformal sets aimed at "
             f"{percent(outcome.coverage)} coverage{promise}."
         )
     if settings.target_sensitivity is not None:
         sentences.append(
-            f"The decision threshold was fitted in the training folds for {percent(settings.target_sensitivity)} "
+            f"The decision threshold was fitted in the training folds for "
+            f"{percent(settings.target_sensitivity)} "
             "sensitivity."
         )
     return sentences

@@ -70,7 +70,8 @@ class Diagnoser:
         if calibration and calibration.threshold is not None and predicted != own:
             notes.append(
                 f"The method alone says {own}. The run's target sensitivity decided instead: it calls a case "
-                f"{classes[self.safeguards.positive]} from a probability of {percent(calibration.threshold)} up."
+                f"{classes[self.safeguards.positive]} from a probability of "
+                f"{percent(calibration.threshold)} up."
             )
         return Diagnosis(
             predicted=predicted,

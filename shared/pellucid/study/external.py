@@ -34,7 +34,8 @@ def evaluate(
     matches = match_classes(names, classes)
     if not matches:
         raise InputError(
-            f"None of the data set's labels ({listed(names, 8) or 'it has none'}) is one of the model's classes "
+            f"None of the data set's labels ({listed(names, 8) or 'it has none'}) is one of the "
+            f"model's classes "
             f"({listed(classes, 8)}). Regroup its labels to those names."
         )
     copies = find_copies(cases)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pellucid.errors import InputError
-from pellucid.evaluation.groups import Rows, compact, groups_per_class, number, widen
+from pellucid.evaluation.groups import Rows, groups_per_class, number, widen
 from pellucid.evaluation.splits import deal, distinct_deals, even, hold_out
 from pellucid.methods.settings import RunSettings
 from pellucid.results import FINAL, fold_name, repeat_of
@@ -62,7 +62,7 @@ def plan_folds(cohort: Cohort, settings: RunSettings, seen: Seen | None = None) 
     if overlap:
         plan = _descend(plan, overlap, inherited)
     _check_folds(cohort, plan)
-    return plan
+    return replace(plan, warnings=[*plan.warnings, *_patient_warnings(cohort, plan.split)])
 
 
 def _check_classes(cohort: Cohort) -> None:
@@ -79,7 +79,8 @@ def _check_classes(cohort: Cohort) -> None:
         patients = {case.patient for case in cohort.cases}
         if len(patients) == 1 and None not in patients:
             raise InputError(
-                f"Every case comes from one patient ({patients.pop()}), so nobody can be held out. Add patients or "
+                f"Every case comes from one patient ({patients.pop()}), so nobody can be held out. "
+                f"Add patients or "
                 "check the patient column. split=image runs, but says nothing about new patients."
             )
         raise InputError(
@@ -94,8 +95,10 @@ def _check_folds(cohort: Cohort, plan: Plan) -> None:
         if counts.min() == 0 or counts.max() == 1:
             name = cohort.classes[counts.argmin()]
             raise InputError(
-                f"With {plan.protocol}, too few cases of {name} are left to train on in fold {fold.index + 1}. "
-                f"Add cases of {name} from other patients, regroup it with another class, or choose another split."
+                f"With {plan.protocol}, too few cases of {name} are left to train on in fold "
+                f"{fold.index + 1}. "
+                f"Add cases of {name} from other patients, regroup it with another class, "
+                f"or choose another split."
             )
 
 
@@ -118,22 +121,30 @@ def _by_group(cohort: Cohort, settings: RunSettings, rng: np.random.Generator) -
             f"{fewer} cases, regroup {name} with another class, or filter it out."
         )
     plan = _dealt(cohort, cohort.groups, unit, settings, rng, settings.leave_one_out)
-    anonymous = sum(case.patient is None for case in cohort.cases)
-    if unit == "patient" and anonymous:
-        plan.warnings.append(
-            f"No patient id for {counted(anonymous, 'case')}: each was taken for its own patient."
-        )
-    elif unit != "patient" and cohort.has_patients:
-        plan.warnings.append(
-            "Split by image: a patient's cases are both trained and tested on, so these figures overstate how "
-            "the model does on new patients. Use them only to compare with papers that split this way."
-        )
-    elif unit != "patient":
-        plan.warnings.append(
-            "The data has no patient ids, so the split is by image. If a patient has several cases, these "
-            "figures overstate how the model does on new patients."
-        )
     return replace(plan, split="patient" if unit == "patient" else "image")
+
+
+def _patient_warnings(cohort: Cohort, split: str) -> list[str]:
+    anonymous = sum(case.patient is None for case in cohort.cases)
+    if not cohort.has_patients:
+        effect = (
+            "the split is by image"
+            if split == "image"
+            else "nothing keeps a patient on one side of the split"
+        )
+        return [
+            f"The data has no patient ids, so {effect}. If a patient has several cases, these figures "
+            "overstate how the model does on new patients."
+        ]
+    if split == "image":
+        return [
+            "Split by image: a patient's cases are both trained and tested on, "
+            "so these figures overstate how "
+            "the model does on new patients. Use them only to compare with papers that split this way."
+        ]
+    if anonymous:
+        return [f"No patient id for {counted(anonymous, 'case')}: each was taken for its own patient."]
+    return []
 
 
 def _dealt(
@@ -183,7 +194,8 @@ def _supplied(cohort: Cohort) -> Plan:
     if not leaked:
         return plan
     warning = (
-        f"The supplied split leaks: {leaked:,} of its {test.sum():,} test cases share a patient or an image with "
+        f"The supplied split leaks: {leaked:,} of its {test.sum():,} test cases share a patient or "
+        f"an image with "
         "its training part, so these figures overstate how the model does on new patients."
     )
     return replace(plan, protocol="the supplied split, which leaks patients", warnings=[warning])
@@ -231,14 +243,16 @@ def _parents_folds(cohort: Cohort, settings: RunSettings, seen: Seen, rng: np.ra
     for repeat in sorted(models)[: settings.repeats]:
         names = models[repeat]
         unseen = ~np.array([seen[name] for name in names])
-        # After a hold-out there is only one model, so a last fold takes the new patients who only train.
-        share = settings.test_size or 1 / settings.folds
-        shares = even(len(names)) if len(names) > 1 else np.array([share, 1 - share])
+        if len(names) == 1:  # a hold-out: one more fold takes the patients who are only trained on
+            share = settings.test_size or 1 / settings.folds
+            shares, unseen = np.array([share, 1 - share]), np.vstack([unseen, ~unseen])
+        else:
+            shares = even(len(names))
         free = np.flatnonzero(unseen.any(axis=0))
         dealt = np.full(len(new), -1)
         if len(free):
             fixed = np.where(new, -1, unseen.argmax(axis=0))[free]
-            dealt[free] = deal(cohort.labels[free], compact(cohort.units[free]), shares, rng, fixed)
+            dealt[free] = deal(cohort.labels[free], cohort.units[free], shares, rng, fixed)
         used = [f for f in range(len(names)) if f in dealt]
         folds += [Fold(repeat, i, *hold_out(dealt, f), parent=names[f]) for i, f in enumerate(used)]
     repeats = len({fold.repeat for fold in folds})
@@ -252,7 +266,7 @@ def _parents_folds(cohort: Cohort, settings: RunSettings, seen: Seen, rng: np.ra
 
 
 def _descend(plan: Plan, seen: Seen, inherited: bool) -> Plan:
-    """Give each fold the earlier model that saw the fewest of its held-out cases, and hold out none that it saw."""
+    """Start each fold from the earlier model that saw the fewest of its test cases, and test on the rest."""
     folds: list[Fold] = []
     names = sorted(seen, key=lambda name: (name != FINAL, name))
     for fold in plan.folds:
@@ -262,7 +276,8 @@ def _descend(plan: Plan, seen: Seen, inherited: bool) -> Plan:
             folds.append(replace(fold, test=test, parent=parent))
     if not folds:
         raise InputError(
-            "The earlier run trained on every patient that could be held out here, so nothing is left to test "
+            "The earlier run trained on every patient that could be held out here, "
+            "so nothing is left to test "
             "on. Start from a run that was split by patient, or add new patients."
         )
     return replace(plan, folds=folds, inherited=inherited)

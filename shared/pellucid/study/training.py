@@ -174,7 +174,8 @@ def _draft(
         )
     if settings.positive is None and not positive_is_evident(classes):
         notes.append(
-            f"The class names do not say which is positive, so {positive} was taken. Set `positive` to choose."
+            f"The class names do not say which is positive, so {positive} was taken. "
+            f"Set `positive` to choose."
         )
     if sample := tested[0].reference.sample:
         notes.append(f"The reference was fitted on a sample of {sample:,} of each fold's training cases.")
@@ -194,7 +195,8 @@ def _draft(
     elif scarce:
         notes.append(
             f"The plausible classes carry no guarantee: {percent(settings.coverage)} coverage needs "
-            f"{groups_needed(settings.coverage)} patients of each class to calibrate on, and {listed(scarce)} had fewer."
+            f"{groups_needed(settings.coverage)} patients of each class to calibrate on, "
+            f"and {listed(scarce)} had fewer."
         )
     found = audit(cohort.cases, cohort.copies)
     warnings = list(plan.warnings)
