@@ -1,7 +1,7 @@
 """Running a frozen network fast: folded batch norms, channels-last, and 16-bit products where native."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -84,9 +84,8 @@ def _foldable(backbone: Backbone) -> list[tuple[Any, str, Any]]:
         for module in backbone.modules()
         if type(module) in (nn.Conv2d, Conv2dSame)
     ]
-    size = backbone.architecture.size
     with torch.inference_mode(False), torch.enable_grad():
-        last = backbone.raw(torch.zeros(1, 3, size, size, requires_grad=True)).grad_fn
+        last = backbone(backbone.blank().requires_grad_()).grad_fn
     for hook in hooks:
         hook.remove()
     readers: dict[Any, int] = {last: 1}
@@ -120,12 +119,17 @@ class Runner:
         with computing(device, torch.float32):
             self.network = for_inference(backbone, device, self.dtype)
 
-    def __call__(self, tiles: NDArray[np.uint8]) -> NDArray[np.float16]:
-        count = len(tiles)
-        if self.device != "cpu":  # a GPU picks kernels by shape, and a case must not depend on its batch
-            tiles = np.resize(tiles, (max(count, self.batch_size), *tiles.shape[1:]))
-        with torch.inference_mode(), computing(self.device, self.dtype):
-            return as_halves(self.network(as_images(tiles, self.device))[:count])
+    def __call__(
+        self, tiles: NDArray[np.uint8], change: Callable[[Tensor], Tensor] | None = None
+    ) -> NDArray[np.float16]:
+        """`change` edits the images on the device first, as augmentation does."""
+        with torch.inference_mode(), computing(self.device, torch.float32):
+            images = as_images(tiles, self.device)
+            images = change(images) if change else images
+            if self.device != "cpu":  # a GPU picks kernels by shape, and a case must not depend on its batch
+                images = images[torch.arange(max(len(tiles), self.batch_size)) % len(tiles)]
+            with computing(self.device, self.dtype):
+                return as_halves(self.network(images)[: len(tiles)])
 
 
 def as_halves(values: Tensor) -> NDArray[np.float16]:

@@ -1,14 +1,17 @@
-"""Cutting any network at one of its layers, without knowing its forward method."""
+"""Reading any network at some of its layers, without knowing its forward method."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+import numpy as np
 from torch import Tensor, nn
 
 from pellucid.errors import InputError
 
-LAST, EARLIER = "last", "earlier"
+LAST, EARLIER, STAGES = "last", "earlier", "stages"
+_MOST_STAGES = 5
 
 
 class _ReachedError(Exception):
@@ -16,48 +19,63 @@ class _ReachedError(Exception):
 
 
 def stage_ends(model: Any) -> list[str]:
-    """The layers that end each stage but the last: for a convolutional network, one per resolution."""
+    """The layers that end each stage: one per resolution, or for a transformer one per block."""
     names = [stage["module"] for stage in getattr(model, "feature_info", [])]
     pooling_only = names and isinstance(model.get_submodule(names[-1]), nn.MaxPool2d)  # as VGG's last is
-    return names[: -2 if pooling_only else -1]
+    return names[:-1] if pooling_only else names
 
 
-def resolve_layer(model: Any, layer: str) -> str:
-    """A module's name, or LAST."""
-    if layer == LAST:
-        return layer
+def resolve_layers(model: Any, layer: str) -> list[str]:
+    """The names of the modules that a `layer` setting stands for, in order. LAST stands for itself."""
     ends = stage_ends(model)
-    if layer == EARLIER and ends:
-        return ends[-1]
+    if layer == LAST:
+        return [LAST]
+    if layer == EARLIER and len(ends) > 1:
+        return [ends[-2]]
+    if layer == STAGES and len(ends) > _MOST_STAGES:
+        return [share[-1] for share in np.array_split(np.array(ends, object), _MOST_STAGES - 1)]
+    if layer == STAGES and ends:
+        return ends
     if layer not in dict(model.named_modules()):
         raise InputError(f"The backbone has no layer {layer!r}. Choose one of {', '.join([*ends, LAST])}.")
-    return layer
+    return [layer]
 
 
-def run_to(model: Any, layer: str, images: Tensor) -> Tensor:
-    """The output of a layer. Nothing after it runs."""
-    if layer == LAST:
-        return model.forward_features(images)
-    reached: list[Tensor] = []
+def read_layers(
+    model: Any, images: Tensor, readers: Mapping[str, Callable[[Tensor], Tensor]]
+) -> list[Tensor]:
+    """Hand each named layer's output to its reader, before anything can change it in place.
 
-    def stop(_: nn.Module, __: Any, output: Tensor) -> None:
-        reached.append(output)
-        raise _ReachedError
+    Nothing runs after the last of them.
+    """
+    if LAST in readers:
+        return [readers[LAST](model.forward_features(images))]
+    read: dict[str, Tensor] = {}
 
-    with model.get_submodule(layer).register_forward_hook(stop), contextlib.suppress(_ReachedError):
+    def reach(name: str, _: nn.Module, __: Any, output: Any) -> None:
+        if isinstance(output, Tensor):
+            read[name] = readers[name](output)
+        if len(read) == len(readers):
+            raise _ReachedError
+
+    with contextlib.ExitStack() as hooks, contextlib.suppress(_ReachedError):
+        for name in readers:
+            hooks.enter_context(model.get_submodule(name).register_forward_hook(partial(reach, name)))
         model.forward_features(images)
-    if not reached:
-        raise InputError(f"The layer {layer!r} gives no feature map. Choose another, such as {LAST}.")
-    return reached[0]
+    for name in readers.keys() - read.keys():
+        raise InputError(f"The layer {name!r} gives no feature map. Set layer to another, such as {LAST}.")
+    return [read[name] for name in readers]
 
 
 def finishing_order(model: nn.Module, run: Callable[[], object]) -> list[tuple[str, Any]]:
     """Each module's name and output, as they finish during `run`."""
     finished: list[tuple[str, Any]] = []
+
+    def finish(name: str, _: nn.Module, __: Any, output: Any) -> None:
+        finished.append((name, output))
+
     with contextlib.ExitStack() as hooks:
         for name, module in model.named_modules():
-            hooks.enter_context(
-                module.register_forward_hook(lambda _, __, y, name=name: finished.append((name, y)))
-            )
+            hooks.enter_context(module.register_forward_hook(partial(finish, name)))
         run()
     return finished

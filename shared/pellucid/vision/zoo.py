@@ -19,6 +19,8 @@ ZOO = {
     "lunit": "hf-hub:1aurent/vit_small_patch16_224.lunit_dino",
 }
 
+SIZES = {"dinov2": 224}  # its own 518 takes seven times as long
+
 NAME_PATTERN = r"[A-Za-z0-9_]+(\.[\w-]+)?|hf[-_]hub:\w[\w.-]*/\w[\w.-]*"
 """A timm name or a Hugging Face repository. Neither can name a local path."""
 
@@ -30,7 +32,7 @@ class Architecture:
     name: str  # as the user gave it
     model: str  # timm's architecture
     arguments: dict[str, object]
-    layer: str  # whose output is the feature map
+    layer: str  # whose output is the feature map; several are joined by commas
     size: int
     mean: tuple[float, ...]
     std: tuple[float, ...]

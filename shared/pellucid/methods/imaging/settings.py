@@ -10,6 +10,11 @@ from pellucid.errors import InputError
 from pellucid.methods.settings import RunSettings
 from pellucid.vision.zoo import NAME_PATTERN, ZOO
 
+LAYER_HELP = (
+    "Where the network's features are read: `last`, `earlier` (one stage before), `stages` (every stage "
+    "together, from fine texture to large shapes) or a layer's name, such as `blocks.5`."
+)
+
 
 class ImageSettings(RunSettings):
     BASIC: ClassVar[tuple[str, ...]] = ("preset", "backbone")
@@ -24,11 +29,7 @@ class ImageSettings(RunSettings):
         "pretrained",
         description="`pretrained` (fetched once), `random`, or the path of a safetensors file.",
     )
-    layer: str = Field(
-        "last",
-        description="Where the network is cut and its features read: `last`, `earlier` (one stage before, "
-        "which is finer and often suits tissue better) or a layer's name, such as `blocks.5`.",
-    )
+    layer: str = Field("last", description=LAYER_HELP)
     image_size: int | None = Field(
         None,
         ge=32,
