@@ -42,7 +42,7 @@ def test_constant_empty_and_rare_values_give_no_attribute():
 
 def test_unusable_columns_are_named():
     scaling = Scaling.fit({"age": [30, 60]})
-    with pytest.raises(InputError, match="'age' must hold numbers.*'old'"):
+    with pytest.raises(InputError, match=r"'age' must hold numbers.*'old'"):
         scaling.apply({"age": ["old"]})
     with pytest.raises(InputError, match="'age' is missing"):
         scaling.apply({"size": [1]})

@@ -26,6 +26,7 @@ def lattice_tab(run: Run, display: Callable[[], LatticeDisplay]) -> dict[str, Ca
     return {LATTICE: lambda: explore(run, display())}
 
 
+@st.fragment
 def explore(run: Run, display: LatticeDisplay) -> None:
     key = f"lattice {run.id}"
     chosen: int | None = st.session_state.get(f"{key} concept")
@@ -58,6 +59,7 @@ def explore(run: Run, display: LatticeDisplay) -> None:
     _downloads(diagram, key)
 
 
+@st.fragment
 def what_if(display: LatticeDisplay, row: Flags, key: str) -> None:
     """`key` is the explanation's own, so that switches do not carry over to another case."""
     state = f"what if {key}"
@@ -90,7 +92,9 @@ def _concept_picker(display: LatticeDisplay, chosen: int | None, key: str) -> No
     rules = {rule.concept: f"Rule {number}" for number, rule in enumerate(display.decider.rules, 1)}
     largest = np.argsort(-display.lattice.supports, kind="stable")[:OVERVIEW].tolist()
     labels = {
-        concept: f"{rules.get(concept, f'Concept {concept}')}: {display.listed(display.lattice.intent(concept))}"
+        concept: rules.get(concept, f"Concept {concept}")
+        + ": "
+        + display.listed(display.lattice.intent(concept))
         for concept in [*rules, *largest, *([] if chosen is None else [chosen])]
     }
     st.selectbox(

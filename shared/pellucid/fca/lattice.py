@@ -165,7 +165,7 @@ class Lattice:
         return sorted(basis, key=lambda rule: (-rule.support, len(rule.premise), rule.premise))
 
     def stability(self, concepts: Iterable[int] | None = None) -> NDArray[np.float64]:
-        """Rows of (at least, at most), equal where exact: see `stability_bounds`. By default, all concepts."""
+        """Rows of (at least, at most), equal where exact: see `stability_bounds`. By default, for all."""
         chosen = range(len(self)) if concepts is None else concepts
         bounds = [stability_bounds(self.context.table[self.extent(concept)]) for concept in chosen]
         return np.array(bounds).reshape(-1, 2)

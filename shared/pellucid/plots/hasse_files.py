@@ -96,7 +96,8 @@ def _line(diagram: Diagram, edge: Edge) -> str:
     dashes = "" if edge.is_cover else ' stroke-dasharray="2 3"'
     return (
         f'<path d="M{edge.upper.x:.1f} {edge.upper.y:.1f}L{edge.lower.x:.1f} {edge.lower.y:.1f}" '
-        f'stroke="{INK if edge.is_marked else LINE}" stroke-width="{line_width(diagram, edge.is_marked)}"{dashes}/>'
+        f'stroke="{INK if edge.is_marked else LINE}" '
+        f'stroke-width="{line_width(diagram, edge.is_marked)}"{dashes}/>'
     )
 
 

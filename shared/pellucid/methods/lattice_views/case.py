@@ -89,4 +89,5 @@ def _record(display: LatticeDisplay, concept: int, having: str) -> str:
     patients = display.patients_in(concept)
     source = "" if patients is None else f", from {counted(patients, 'patient')},"
     verb = "was" if agreeing == 1 else "were"
-    return f"{agreeing:,} of {counted(support, 'training case')}{having}{source} {verb} {display.verdict(concept)}."
+    cases = counted(support, "training case")
+    return f"{agreeing:,} of {cases}{having}{source} {verb} {display.verdict(concept)}."

@@ -32,9 +32,9 @@ def rule_blocks(display: LatticeDisplay, held_out: RuleFigures | None = None) ->
         *(_held_out(display, held_out) if held_out else []),
         Table(["Rule", "If", *_figure_headings(display), "Stability"], lines),
         Text(
-            "The table holds training counts, which flatter. Confidence is the share of a rule's cases that are "
-            "of its class. Stability is the chance that its concept survives losing half of its cases. The "
-            "rules sum up the lattice; each diagnosis names the concept that decided it.",
+            "The table holds training counts, which flatter. Confidence is the share of a rule's cases that "
+            "are of its class. Stability is the chance that its concept survives losing half of its cases. "
+            "The rules sum up the lattice; each diagnosis names the concept that decided it.",
             "caption",
         ),
     ]
@@ -75,7 +75,7 @@ def implication_blocks(display: LatticeDisplay) -> list[Block]:
         ),
         Table(["Every case with", "Also has", "Training cases"], lines),
         Text(
-            "They come from the Duquenne-Guigues basis, the smallest set from which all implications follow. "
+            "They come from the Duquenne-Guigues basis, the smallest set from which all others follow. "
             "Those that only restate how a column was cut are left out.",
             "caption",
         ),
@@ -113,8 +113,8 @@ def _held_out(display: LatticeDisplay, figures: RuleFigures) -> list[Block]:
     return [
         Stats([Stat("Right on held-out cases", share(sum(figures.right), sum(figures.covered))), *coverage]),
         Text(
-            "Each fold chose its own rules and tried them on the cases that it held out. A case is covered if a "
-            "rule holds for it, and the first such rule is right or wrong.",
+            "Each fold chose its own rules and tried them on the cases that it held out. A case is covered "
+            "if a rule holds for it, and the first such rule is right or wrong.",
             "caption",
         ),
     ]
