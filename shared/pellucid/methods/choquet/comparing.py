@@ -22,7 +22,7 @@ from pellucid.choquet.sequential import SEARCHES, BayesWrapper
 from pellucid.documents import Document
 from pellucid.evaluation.intervals import Bootstrap
 from pellucid.evaluation.metrics import Scored, share
-from pellucid.methods.choquet.comparisons import ALL, CHOQUET, CHOSEN, SELECTED, Comparison, Contender
+from pellucid.methods.choquet.comparisons import ALL, CHOQUET, CHOSEN, OWN, SELECTED, Comparison, Contender
 from pellucid.methods.choquet.inputs import training_sample
 from pellucid.methods.protocol import Fitted, Rows, Task
 from pellucid.progress import Progress
@@ -66,6 +66,8 @@ def compare(
         progress.update(done / len(folds), f"Comparing with other methods, fold {done + 1} of {len(folds)}")
         inputs = inputs_of(fold)
         selectors.append(_selectors(fold.task, inputs, keep))
+        if fold.prediction:
+            selectors[-1][OWN, OWN] = _Calls(fold.prediction.predicted, len(inputs.selection.kept))
         classifiers.append(_classifiers(fold.task, inputs))
 
     group_of = dict(zip((case.key for case in final.task.cases), final.task.groups, strict=True))
@@ -159,9 +161,8 @@ def _judged(
     contenders = []
     for key, calls in gathered.items():
         name, classifier = key
-        paired = (
-            None if name == baseline else bootstrap.difference(recalls[key], recalls[baseline, classifier])
-        )
+        rival = recalls.get((baseline, classifier)) or recalls[baseline, _BAYES]
+        paired = None if name == baseline else bootstrap.difference(recalls[key], rival)
         contenders.append(
             Contender(
                 inputs=name,

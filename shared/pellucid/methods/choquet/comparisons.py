@@ -9,6 +9,7 @@ from pellucid.results import Estimate, Result
 CHOQUET = "Choquet selection"
 ALL = "All features"
 SELECTED = "Selected features"
+OWN = "This run's own classifier"
 CHOSEN = "Chosen in training"
 
 _SPELLED_OUT = {
@@ -49,7 +50,7 @@ def comparison_sections(findings: Document) -> list[Section]:
 def _blocks(comparison: Comparison) -> list[Block]:
     selectors, classifiers = comparison.selectors, comparison.classifiers
     return [
-        Text(_verdict(selectors[1:]), "finding"),
+        Text(_verdict([one for one in selectors if one.inputs != OWN]), "finding"),
         Table(
             ["Selection", "Criteria kept", "Accuracy", "Balanced accuracy", "Points over Choquet selection"],
             [
