@@ -50,7 +50,7 @@ def test_a_focus_shows_what_lies_above_and_below(lattice):
     related = lattice.within(lattice.intents[focus]) | lattice.containing(lattice.intents[focus])
     assert np.array_equal(excerpt(lattice, most=500, focus=focus).concepts, np.flatnonzero(related))
     near = excerpt(lattice, most=6, focus=focus)
-    assert f"Hidden: {related.sum() - 6} further above or below it, and {(~related).sum()} " in near.summary
+    assert f"{len(lattice) - 6} are hidden, {related.sum() - 6} of them further above" in near.summary
     with pytest.raises(InputError, match="numbered 0 to"):
         excerpt(lattice, focus=len(lattice))
 

@@ -71,7 +71,8 @@ def test_a_reason_claims_only_what_is_true_of_the_case(rule):
     for row in rng.random((60, 8)) < 0.5:
         text = reason(display, row)
         assert text.lower().startswith(CLASSES[display.decider.decide(row).predicted[0]])
-        claim, is_present = (text.split("lacks")[1], False) if "lacks" in text else (text, True)
+        is_present = "lacks" not in text
+        claim = text.split("of which the case lacks")[-1]
         assert all(row[int(number)] == is_present for number in re.findall(r"m(\d)", claim))
 
 

@@ -20,7 +20,10 @@ def test_predominance_is_judged_by_rates_so_that_the_larger_class_gains_nothing(
 
 
 def test_pairs_that_go_together_or_never_do():
-    assert [(pair.first, pair.second, pair.together) for pair in co_occurring(TABLE)] == [(1, 2, 16)]
+    assert [(pair.first, pair.second, pair.together) for pair in co_occurring(TABLE, LABELS == 1)] == [
+        (1, 2, 16)
+    ]
+    assert not co_occurring(TABLE, LABELS == 0)
     assert [(pair.first, pair.second) for pair in mutually_exclusive(TABLE)] == [(0, 1), (0, 2)]
     assert [(pair.first, pair.second) for pair in mutually_exclusive(TABLE, "aabcd")] == [(0, 2)]
 

@@ -140,7 +140,7 @@ def _take_click(key: str) -> None:
 def _take_switch(display: LatticeDisplay, state: str) -> None:
     row = st.session_state[state]
     wanted = np.isin(range(len(row)), st.session_state[f"{state} pills"])
-    for attribute in np.flatnonzero(wanted != row):
+    for attribute in np.flatnonzero(wanted != row).tolist():
         if row[attribute] != wanted[attribute]:
             row = display.switched(row, attribute)
     st.session_state[state] = row

@@ -92,7 +92,6 @@ def _summary(lattice: Lattice, concepts: Indices, focus: int | None, further: in
     if focus is None:
         largest = f"{hidden.max():,} case{'s' * int(hidden.max() != 1)}"
         return f"{shown}. None of the {len(hidden):,} hidden has more than {largest}.{built}"
-    return (
-        f"{shown}: concept {focus} and the nearest above and below it. Hidden: {further:,} further above or "
-        f"below it, and {len(hidden) - further:,} that lie to the side or are too small.{built}"
-    )
+    beyond = f", {further:,} of them further above or below it" * bool(further)
+    around = f"concept {focus} and the nearest above and below it"
+    return f"{shown}: {around}. {len(hidden):,} are hidden{beyond}.{built}"

@@ -112,11 +112,11 @@ class Lattice:
 
     def within(self, attributes: Flags) -> Flags:
         """For each concept, whether it is true of an object with these attributes."""
-        return ~(self.intent_words & ~pack(attributes[None])).any(axis=1)
+        return np.logical_not((self.intent_words & ~pack(attributes[None])).any(axis=1))
 
     def containing(self, attributes: Flags) -> Flags:
         """For each concept, whether its intent has all these attributes."""
-        return ~(~self.intent_words & pack(attributes[None])).any(axis=1)
+        return np.logical_not((~self.intent_words & pack(attributes[None])).any(axis=1))
 
     def concept_of(self, attributes: Flags) -> int | None:
         """The concept of all objects with these attributes, or None if it is below the minimum support."""

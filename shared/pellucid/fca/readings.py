@@ -16,6 +16,8 @@ PREDOMINANCE = 2
 """A predominant attribute is at least this many times as common in its class as in any other."""
 TOGETHER = 0.5
 """Co-occurring attributes are both present in at least this share of the cases that have either."""
+CORRELATION = 0.2
+"""They are also this correlated over all cases, which two near-universal attributes are not."""
 FEWEST_CASES = 3
 """No reading rests on fewer cases, seen or, for attributes that exclude each other, expected."""
 
@@ -61,17 +63,21 @@ def leanings(table: Flags, labels: Indices, classes: int) -> list[Leaning]:
     ]
 
 
-def co_occurring(rows: Flags, families: Sequence[object] | None = None) -> list[Pair]:
-    """Pairs that go together in these rows at least as often as by chance, the closest first.
+def co_occurring(table: Flags, members: Flags, families: Sequence[object] | None = None) -> list[Pair]:
+    """Pairs that go together among the `members` of a class, the most correlated first.
 
     Attributes of one family, such as two cuts of one column, are never paired.
     """
+    centred = table - table.mean(axis=0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
+    correlations = (centred.T @ centred).round(9)
     found = [
         pair
-        for pair in _pairs(rows, families)
-        if pair.together >= max(FEWEST_CASES, TOGETHER * pair.either, pair.expected)
+        for pair in _pairs(table[members], families)
+        if pair.together >= max(FEWEST_CASES, TOGETHER * pair.either)
+        and correlations[pair.first, pair.second] >= CORRELATION
     ]
-    return sorted(found, key=lambda pair: (-pair.together / pair.either, -pair.together))
+    return sorted(found, key=lambda pair: (-correlations[pair.first, pair.second], -pair.together))
 
 
 def mutually_exclusive(rows: Flags, families: Sequence[object] | None = None) -> list[Pair]:
@@ -83,8 +89,9 @@ def mutually_exclusive(rows: Flags, families: Sequence[object] | None = None) ->
 def overturns(
     lattice: Lattice, counts: NDArray[np.integer], verdicts: Indices, most: int = 10
 ) -> list[Overturn]:
-    """Subconcepts whose class is not their parent's, the clearest reversals first, each subconcept once.
+    """Subconcepts whose class is not their parent's, the clearest reversals first.
 
+    Attributes that overturn many parents in the same way are given once, with the clearest.
     `verdicts` is -1 for a concept without a class. The top has no attributes to overturn and is left out.
     """
     lower, upper = lattice.covers.T
@@ -94,7 +101,9 @@ def overturns(
     counts = counts.astype(np.int64)
     margins = np.minimum(counts[lower, new] - counts[lower, old], counts[upper, old] - counts[upper, new])
     ranked = np.lexsort((upper, lower, -margins))
-    firsts = ranked[np.sort(np.unique(lower[ranked], return_index=True)[1])]
+    added = lattice.intent_words[lower] & ~lattice.intent_words[upper]
+    ways = np.column_stack([added, new.astype(np.uint64), old.astype(np.uint64)])[ranked]
+    firsts = ranked[np.sort(np.unique(ways, axis=0, return_index=True)[1])]
     return [Overturn(int(lower[edge]), int(upper[edge])) for edge in firsts[:most]]
 
 

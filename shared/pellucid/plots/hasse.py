@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import plotly.graph_objects as go
@@ -73,7 +74,7 @@ def lay_out(
     supports = part.lattice.supports[part.concepts]
     inherited = np.zeros_like(part.intents)
     np.logical_or.at(inherited, part.edges[:, 0], part.intents[part.edges[:, 1]])
-    labels = [_label([names[at] for at in np.flatnonzero(own)]) for own in part.intents & ~inherited]
+    labels = [_label(list(compress(names, own))) for own in part.intents & ~inherited]
 
     layers = hasse_layout.layers_of(len(supports), part.edges)
     leaning = np.zeros(len(supports))
@@ -91,7 +92,7 @@ def lay_out(
     nodes = []
     for at, concept in enumerate(part.concepts.tolist()):
         fill, outline, cases = _appearance(concept, int(supports[at]), colouring)
-        intent = [names[attribute] for attribute in np.flatnonzero(part.intents[at])]
+        intent = list(compress(names, part.intents[at]))
         tooltip = [f"Concept {concept}", *cases, *(_listed(intent, 12) or ["No attribute is required"])]
         place = (float(x[at]), float(y[at]), float(diameters[at]))
         nodes.append(Node(concept, *place, fill, outline, labels[at], texts[at], tooltip, concept == marked))

@@ -68,5 +68,5 @@ def crossings(x: Coordinates, layers: Indices, edges: Indices) -> int:
         slope = (x[lower] - x[upper]) / (layers[lower] - layers[upper])
         start = x[upper] + slope * (layer - layers[upper])
         end = start + slope
-        total += np.count_nonzero((start[:, None] < start - 1e-9) & (end[:, None] > end + 1e-9))
+        total += int(np.count_nonzero((start[:, None] < start - 1e-9) & (end[:, None] > end + 1e-9)))
     return total

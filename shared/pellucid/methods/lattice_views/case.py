@@ -28,9 +28,11 @@ def reason(display: LatticeDisplay, row: Flags) -> str:
         )
     if lacking := [attribute for attribute in intent if not row[attribute]]:
         why = ", since no deciding concept is true of this case" * (display.decider.rule == "holding")
+        lacks = "which the case lacks"
+        if len(lacking) < len(intent):
+            lacks = f"of {lacks} {display.quoted(lacking)}"
         return (
-            f"{opening}, by the nearest concept{why}. That concept has "
-            f"{display.listed(intent)}, of which the case lacks {display.listed(lacking)}. "
+            f"{opening}, by the nearest concept{why}. That concept has {display.quoted(intent)}, {lacks}. "
             f"{_record(display, concept, ' in it')}"
         )
     named, rest = display.essential(intent), ""
@@ -46,10 +48,11 @@ def flip_sentence(display: LatticeDisplay, row: Flags) -> str:
     flip = display.decider.smallest_flip(row, display.scaling)
     if flip is None:
         return "No small change to its attributes would change the diagnosis."
+    gained, families = np.flatnonzero(flip.row & ~row).tolist(), display.families
+    # A column that takes another value is described by that value, not by the one that it leaves.
+    lost = [at for at in flip.switches if row[at] and families[at] not in [families[new] for new in gained]]
     changes = [
-        f"{word} {display.listed(attributes)}"
-        for word, was_present in (("without", True), ("with", False))
-        if (attributes := [switch for switch in flip.switches if row[switch] == was_present])
+        f"{word} {display.quoted(some)}" for word, some in (("without", lost), ("with", gained)) if some
     ]
     return (
         f"The smallest change that would flip the diagnosis: {joined(changes)}, "

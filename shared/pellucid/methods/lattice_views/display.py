@@ -87,6 +87,11 @@ class LatticeDisplay:
     def listed(self, attributes: Iterable[int], empty: str = "no attribute") -> str:
         return joined([self.names[attribute] for attribute in self.essential(attributes)]) or empty
 
+    def quoted(self, attributes: Iterable[int]) -> str:
+        """As things in a sentence, where a name that is a clause needs quotation marks."""
+        chosen = self.essential(attributes)
+        return joined([f"“{self.names[at]}”" if self._is_clause(at) else self.names[at] for at in chosen])
+
     def stated(self, attributes: Iterable[int]) -> str:
         """As a clause: "crowded glands and dark nuclei are present and age ≥ 50"."""
         chosen = self.essential(attributes)

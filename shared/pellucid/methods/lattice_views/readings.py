@@ -54,7 +54,7 @@ def _together(display: LatticeDisplay) -> list[Block]:
     table = display.lattice.context.table
     lines: list[list[Cell]] = []
     for label, name in enumerate(display.classes):
-        for pair in readings.co_occurring(table[display.labels == label], display.families)[
+        for pair in readings.co_occurring(table, display.labels == label, display.families)[
             :_PAIRS_PER_CLASS
         ]:
             anywhere = int(np.sum(table[:, pair.first] & table[:, pair.second]))

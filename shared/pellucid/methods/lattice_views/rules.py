@@ -6,7 +6,7 @@ from pellucid.errors import LimitError
 from pellucid.fca.lattice import Implication
 from pellucid.fca.rules import RuleFigures
 from pellucid.methods.lattice_views.concepts import stability_text
-from pellucid.methods.lattice_views.display import LatticeDisplay, counted, share
+from pellucid.methods.lattice_views.display import LatticeDisplay, share
 from pellucid.plots.blocks import Block, Cell, Stat, Stats, Table, Text
 from pellucid.spreadsheets import csv_text
 
@@ -68,14 +68,15 @@ def implication_blocks(display: LatticeDisplay) -> list[Block]:
         [display.listed(rule.premise, "any attributes"), display.listed(news), rule.support]
         for rule, news in telling[:_SHOWN]
     ]
+    rest = f" These are the {_SHOWN} commonest." * (len(telling) > _SHOWN)
     return [
         Text(
             "An implication says that every training case with some attributes also has others. "
-            f"These are the commonest of {counted(len(telling), 'implication')} seen in at least {least} cases."
+            f"There {'is' if len(telling) == 1 else 'are'} {len(telling):,} with {least} cases or more.{rest}"
         ),
         Table(["Every case with", "Also has", "Training cases"], lines),
         Text(
-            "They come from the Duquenne-Guigues basis, the smallest set from which all others follow. "
+            "They are from the Duquenne-Guigues basis, the fewest from which all others follow. "
             "Those that only restate how a column was cut are left out.",
             "caption",
         ),
