@@ -127,5 +127,5 @@ def _decision_list(
         decided = undecided & holds[best]
         inside -= holds[:, decided] @ mass[decided]
         undecided &= ~decided
-    # With no useful concept, the top is all that is known.
-    return np.array(order or [0], np.intp)
+    # A class that is marked only by what it lacks has no concept but the top, which then decides last.
+    return np.array(order if verdicts[0] in verdicts[order] else [*order, 0], np.intp)

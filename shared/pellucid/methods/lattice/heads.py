@@ -1,0 +1,131 @@
+"""The paper's attributes: features of the pooled map, scaled to their training range, with one threshold."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from sklearn.utils.extmath import randomized_svd
+
+from pellucid.cases import CaseSet
+from pellucid.documents import Document
+from pellucid.fca.bitsets import Flags, Indices
+from pellucid.fca.selection import favoured
+from pellucid.methods.lattice.patterns import Floats, apply
+from pellucid.methods.lattice.settings import Settings
+from pellucid.methods.lattice.sight import Sight
+from pellucid.methods.protocol import Task
+from pellucid.vision.geometry import FeatureMaps
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_COMPONENTS = 256
+_UPDATES = 200
+_BATCH = 64
+_DECAY = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """`layers` are (outputs, inputs + 1) with ReLU between them. The last scales each feature to 0..1."""
+
+    kind: str
+    layers: Sequence[Floats]
+    thresholds: Floats
+    favours: list[str]
+
+    def scores(self, sight: Sight, cases: CaseSet) -> Floats:
+        """(cases, attributes)."""
+        return _through(self.layers, sight.pooled(cases))
+
+    def measure(self, maps: FeatureMaps) -> Floats:
+        return _through(self.layers, maps.pooled[None])[0]
+
+    def differentiable(self, maps: FeatureMaps) -> Callable[["Tensor"], "Tensor"]:
+        import torch
+
+        layers = [torch.tensor(layer) for layer in self.layers]
+        return lambda positions: _through(layers, positions.mean(0, keepdim=True))[0]
+
+    def to_document(self) -> Document:
+        layers = {f"layer{place}": layer for place, layer in enumerate(self.layers)}
+        data = {"kind": self.kind, "favours": self.favours, "layers": list(layers)}
+        return Document(data, layers | {"thresholds": self.thresholds})
+
+    @classmethod
+    def from_document(cls, document: Document) -> "Head":
+        data, arrays = document.data, document.arrays
+        return cls(
+            data["kind"], [arrays[name] for name in data["layers"]], arrays["thresholds"], data["favours"]
+        )
+
+
+def fit_head(sight: Sight, task: Task, settings: Settings) -> tuple[Head, Flags]:
+    """The head, and the training cases' attributes."""
+    pooled = sight.pooled(task.cases)
+    mean, spread = pooled.mean(axis=0), pooled.std(axis=0)
+    spread = np.maximum(spread, 0.05 * spread.mean() or 1)
+    standard = (pooled - mean) / spread
+    # Everything is fitted on the principal components, which lose nothing of a small training set.
+    count = settings.attributes if settings.extractor == "pca" else _COMPONENTS
+    axes = randomized_svd(standard, min(count, *standard.shape), n_iter=2, random_state=0)[2]
+    components = standard @ axes.T
+    if settings.extractor == "dense":
+        layers = _dense(components, task.labels, settings.attributes, task.seed)
+    elif settings.extractor == "lda":
+        layers = [_discriminants(components, task.labels)]
+    else:
+        layers = [np.eye(len(axes), len(axes) + 1)]
+    first = layers[0][:, :-1] @ axes / spread
+    layers[0] = np.column_stack([first, layers[0][:, -1] - first @ mean])
+
+    features = _through(layers, pooled)
+    low, span = features.min(axis=0), np.ptp(features, axis=0)
+    layers[-1][:, -1] -= low
+    layers[-1] /= np.where(span > 0, span, np.inf)[:, None]
+    layers = [layer.astype(np.float32) for layer in layers]
+    table = _through(layers, pooled) > settings.threshold
+    thresholds = np.full(len(low), settings.threshold, np.float32)
+    favours = [task.classes[label] for label in favoured(table, task.labels)]
+    return Head(settings.extractor, layers, thresholds, favours), table
+
+
+def _through(layers: Sequence[Any], rows: Any) -> Any:
+    for layer in layers[:-1]:
+        rows = apply(layer, rows).T.clip(min=0)
+    return apply(layers[-1], rows).T
+
+
+def _dense(components: Floats, labels: Indices, width: int, seed: int) -> list[Any]:
+    """Layers of 128, 32 and `width` units, trained under a classifying layer that is then dropped."""
+    scale = float(np.linalg.norm(components, axis=1).mean()) / components.shape[1] ** 0.5 or 1.0
+    batch = min(_BATCH, len(labels))
+    epochs = max(15, _UPDATES * batch // len(labels))
+    network = MLPClassifier(
+        (128, 32, width),
+        alpha=_DECAY,
+        batch_size=batch,
+        max_iter=epochs,
+        n_iter_no_change=epochs,
+        random_state=seed,
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the number of epochs is fixed on purpose
+        network.fit(components / scale, labels)
+    weights = [network.coefs_[0] / scale, *network.coefs_[1:-1]]
+    layers = [
+        np.column_stack([each.T, bias]) for each, bias in zip(weights, network.intercepts_[:-1], strict=True)
+    ]
+    return [*layers, np.eye(width, width + 1)]
+
+
+def _discriminants(components: Floats, labels: Indices) -> Any:
+    """One feature for each class. With two classes' single axis alone, one would have no attribute."""
+    model = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5).fit(components, labels)
+    functions = np.column_stack([model.coef_, model.intercept_])
+    return np.vstack([-functions, functions]) if len(functions) == 1 else functions
