@@ -14,7 +14,7 @@ from pellucid.reports.figures import SYNTHETIC
 from pellucid.reports.held_out import CaseHref, no_href
 from pellucid.reports.record import NO_LEAKS
 from pellucid.store.datasets import Counts, ImportReport
-from pellucid.study.wording import counted, listed
+from pellucid.wording import counted, listed
 
 ROLE_TITLES: dict[Role, str] = {
     "feature": "Inputs to the model",

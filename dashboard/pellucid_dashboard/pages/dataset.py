@@ -8,7 +8,7 @@ from pellucid.client import Client
 from pellucid.plots.blocks import Gallery, Photo, Table, Text
 from pellucid.reports.elements import Element, Facts, Heading, Phrase, Row
 from pellucid.store.datasets import Dataset
-from pellucid.study.wording import counted
+from pellucid.wording import counted
 
 from pellucid_dashboard import contents, layout
 from pellucid_dashboard.addresses import address, here, number

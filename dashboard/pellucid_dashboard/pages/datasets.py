@@ -4,7 +4,7 @@ from pellucid.client import Client
 from pellucid.plots.blocks import Cell, Table, Text
 from pellucid.reports.elements import Phrase
 from pellucid.store.datasets import Dataset
-from pellucid.study.wording import listed
+from pellucid.wording import listed
 
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import address

@@ -6,7 +6,7 @@ from pellucid.client import Client
 from pellucid.plots.blocks import Stat, Stats, Table, Text
 from pellucid.reports.elements import Phrase
 from pellucid.store.jobs import ACTIVE
-from pellucid.study.wording import counted
+from pellucid.wording import counted
 
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import address

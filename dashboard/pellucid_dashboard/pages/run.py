@@ -12,7 +12,7 @@ from pellucid.reports.exports import run_title
 from pellucid.reports.held_out import CaseHref
 from pellucid.store.reading import Run
 from pellucid.study.describing import METRICS
-from pellucid.study.wording import counted
+from pellucid.wording import counted
 
 from pellucid_dashboard import layout, panels
 from pellucid_dashboard.addresses import address, number

@@ -11,7 +11,7 @@ from pellucid.reports.elements import Element, Facts, Heading, Problem
 from pellucid.reports.figures import estimate_cell
 from pellucid.store.reading import Run
 from pellucid.store.runs import RunSummary
-from pellucid.study.wording import counted
+from pellucid.wording import counted
 
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import address, go

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
+import numpy as np
 import streamlit as st
 from pellucid.client import Client
 from pellucid.errors import InputError
@@ -15,8 +15,10 @@ from pellucid.reports.elements import Element
 from pellucid.reports.record import setting_cell
 from pellucid.store.datasets import Dataset
 from pellucid.store.reading import Run
-from pellucid.study.wording import counted
+from pellucid.vision.colour import Normalisation, normalise
 from pellucid.vision.zoo import ZOO
+from pellucid.wording import counted
+from PIL import Image
 
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import go, optional_number
@@ -109,15 +111,14 @@ def _suggestions(client: Client, dataset: Dataset) -> Mapping[str, list[str]]:
     return {"split": splits, "positive": list(dataset.counts.classes), "modality": dataset.counts.modalities}
 
 
-def _normalised(client: Client, dataset: Dataset, how: Any) -> list[Element]:
-    from pellucid.methods.imaging.preview import normalised
-
+def _normalised(client: Client, dataset: Dataset, how: Normalisation) -> list[Element]:
     step = max(dataset.counts.cases // _PREVIEWED, 1)
     cases = [case for n in range(_PREVIEWED) for case in client.cases(dataset, offset=n * step, limit=1)]
-    images = [client.preview(case.pictures[0].pixels) for case in cases if case.pictures]
+    previews = [client.preview(case.pictures[0].pixels) for case in cases if case.pictures]
+    images = [np.asarray(Image.fromarray(each).convert("RGB")) for each in previews]
     return [
         Gallery([Photo(image) for image in images], "As imported"),
-        Gallery([Photo(normalised(image, how)) for image in images], "Normalised"),
+        Gallery([Photo(normalise(image, how)) for image in images], "Normalised"),
     ]
 
 

@@ -8,7 +8,7 @@ from pellucid.plots.style import class_colours
 from pellucid.reports.elements import Confusion, Element, Facts, Heading, Phrase, Row
 from pellucid.results import Estimate, Outcome
 from pellucid.study.describing import METRICS, PATIENT_RULE, describe_difference, format_estimate, format_p
-from pellucid.study.wording import counted, percent
+from pellucid.wording import counted, percent
 
 if TYPE_CHECKING:
     from pellucid.store.reading import Run

@@ -7,7 +7,7 @@ from pellucid.methods import method_view
 from pellucid.plots.blocks import Cell, Table, Text
 from pellucid.reports.elements import Bullets, Element, Facts, Heading, Phrase
 from pellucid.study.describing import describe_protocol
-from pellucid.study.wording import counted
+from pellucid.wording import counted
 
 if TYPE_CHECKING:
     from pellucid.store.reading import Run

@@ -10,7 +10,7 @@ from pellucid.cases import Case, CaseSet, Column
 from pellucid.evaluation.groups import Rows, class_counts, join, number, widen
 from pellucid.results import Audit
 from pellucid.study.duplicates import Copies, find_copies
-from pellucid.study.wording import counted, listed
+from pellucid.wording import counted, listed
 
 _EXAMPLES = 10
 _REVEALING = 0.98  # the balanced accuracy from one column alone that no honest measurement reaches

@@ -11,7 +11,7 @@ from pellucid.study.auditing import audit
 from pellucid.study.cohort import Cohort, patient_units, unlabelled
 from pellucid.study.duplicates import find_copies
 from pellucid.study.planning import Seen, plan_folds
-from pellucid.study.wording import percent
+from pellucid.wording import percent
 
 __all__ = ["audit", "check_trainable", "patients_to_lock"]
 

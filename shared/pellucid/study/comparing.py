@@ -15,7 +15,7 @@ from pellucid.evaluation.metrics import all_metrics
 from pellucid.results import Difference, Estimate, HeldOut, Outcome, Result
 from pellucid.study.describing import describe_difference, describe_protocol
 from pellucid.study.scoring import as_scored, count_cases, differences, estimates
-from pellucid.study.wording import counted
+from pellucid.wording import counted
 
 __all__ = ["Comparison", "Disagreement", "Stratum", "breakdown", "compare", "describe_protocol"]
 

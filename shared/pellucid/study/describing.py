@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pellucid.methods.settings import RunSettings
 from pellucid.results import Difference, Estimate, Outcome
-from pellucid.study.wording import counted, listed, percent
+from pellucid.wording import counted, listed, percent
 
 PATIENT_RULE = (
     "Per patient, a patient counts once for each label that they have, and is given the class predicted "

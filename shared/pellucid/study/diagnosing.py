@@ -10,7 +10,7 @@ from pellucid.progress import Progress
 from pellucid.results import Diagnosis
 from pellucid.study.cohort import blinded
 from pellucid.study.safeguards import PART, Safeguards, Verdicts
-from pellucid.study.wording import listed, percent
+from pellucid.wording import listed, percent
 
 _SIMILAR = 6
 _BATCH = 128

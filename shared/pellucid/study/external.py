@@ -16,7 +16,7 @@ from pellucid.study.diagnosing import Diagnoser
 from pellucid.study.duplicates import find_copies
 from pellucid.study.records import Study
 from pellucid.study.scoring import held_out, score
-from pellucid.study.wording import counted, listed
+from pellucid.wording import counted, listed
 
 SEEN = "The model trained on its patient."
 

@@ -15,7 +15,7 @@ from pellucid.methods.settings import RunSettings
 from pellucid.results import FINAL, fold_name, repeat_of
 from pellucid.study.auditing import supplied_test
 from pellucid.study.cohort import Cohort
-from pellucid.study.wording import counted, listed, percent
+from pellucid.wording import counted, listed, percent
 
 Seen = Mapping[str, NDArray[np.bool_]]
 """For each model of an earlier run, which of the cohort's cases it saw."""

@@ -20,7 +20,7 @@ from pellucid.evaluation.metrics import (
 from pellucid.results import Difference, Estimate, HeldOut, Outcome
 from pellucid.study.cohort import tally
 from pellucid.study.safeguards import Verdicts
-from pellucid.study.wording import counted
+from pellucid.wording import counted
 
 COMPARED = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "auc")
 

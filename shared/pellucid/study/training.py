@@ -23,7 +23,7 @@ from pellucid.study.planning import Fold, Plan, Seen, plan_folds
 from pellucid.study.records import Ancestry, Study, TrainedModel
 from pellucid.study.safeguards import PART, Safeguards
 from pellucid.study.scoring import as_scored, held_out, score
-from pellucid.study.wording import counted, listed, percent
+from pellucid.wording import counted, listed, percent
 
 
 @dataclass(frozen=True)
