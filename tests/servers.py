@@ -141,3 +141,8 @@ def running_server(home, *arguments, env=None):
 
 def start_worker(config, queue="batch"):
     return subprocess.Popen([*PELLUCID, "worker", "--queue", queue], env=config.environment())
+
+
+def workers_ready(client, count):
+    """Wait until so many workers have done their imports."""
+    eventually(lambda: sum(worker.device != "starting" for worker in client.workers()) >= count)

@@ -14,6 +14,9 @@ Value = float | str
 Role = Literal["feature", "id", "metadata", "leak"]
 """Only features are inputs. A leak is a column that gives the label away."""
 
+GIVEN = "given:"
+"""A value that a user typed is also passed under this prefix, so that a method can tell a correction."""
+
 
 @dataclass(frozen=True, slots=True)
 class Picture:

@@ -1,6 +1,7 @@
 """What `pellucid doctor` tries. Each check stands alone, and none prints a password."""
 
 import shutil
+import socket
 import subprocess
 import sys
 import uuid
@@ -37,6 +38,12 @@ def check_everything() -> list[Check]:
         "device": _device,
     }
     return [_try(name, check, config) for name, check in checks.items()]
+
+
+def check_own_worker() -> Check:
+    """For a container's health check."""
+    names = [worker.name for worker in Client().workers() if worker.name.endswith(f"@{socket.gethostname()}")]
+    return Check("worker", bool(names), ", ".join(names) or "none is up on this host")
 
 
 def _try(name: str, check: Callable[[Config], str], config: Config) -> Check:

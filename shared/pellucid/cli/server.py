@@ -61,11 +61,16 @@ def restore(archive: Annotated[Path, typer.Argument(metavar="FILE.zip")], as_jso
 
 
 @commands.command()
-def doctor(as_json: AsJson = False) -> None:
+def doctor(
+    worker: Annotated[
+        bool, typer.Option("--worker", help="Only check for a live worker on this host.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Check the database, the broker, the file store, the workers and the GPU."""
-    from pellucid.cli.checkup import check_everything
+    from pellucid.cli.checkup import check_everything, check_own_worker
 
-    checks = check_everything()
+    checks = [check_own_worker()] if worker else check_everything()
     rows = (("ok" if check.ok else "FAILED", check.name, check.detail) for check in checks)
     show([vars(check) for check in checks], table(("", "part", "found"), rows), as_json)
     if not all(check.ok for check in checks):

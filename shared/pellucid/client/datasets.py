@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pellucid.cases import Case, CaseSet, Column, Role
 from pellucid.client.importing import Importing, audit_findings
-from pellucid.errors import InputError
+from pellucid.errors import InputError, NotFoundError
 from pellucid.store.datasets import Dataset, ImportReport, NewDataset, content_summary
 from pellucid.store.jobs import Job
 
@@ -38,6 +38,13 @@ class DatasetActions(Importing):
     ) -> list[Case]:
         """`search` keeps the cases whose key contains it."""
         return self.store.datasets.page(self.dataset(dataset).id, offset=offset, limit=limit, search=search)
+
+    def case(self, dataset: DatasetLike, key: str) -> Case:
+        chosen = self.dataset(dataset)
+        case = self.store.datasets.case(chosen.id, key)
+        if case is None:
+            raise NotFoundError(f"{chosen.name} has no case {key!r}.")
+        return case
 
     def preview(self, pixels: str) -> "Pixels":
         """A stored image or mask in 8 bits, at most 1,024 pixels a side."""
@@ -104,7 +111,7 @@ class DatasetActions(Importing):
     def lock_test_patients(self, dataset: DatasetLike, share: float = 0.2, seed: int = 0) -> Dataset:
         """Set patients aside as a data set that no run trains on. Each evaluation on it is logged."""
         from pellucid.store.locks import open_cases
-        from pellucid.study.checks import test_patients
+        from pellucid.study.checks import patients_to_lock
 
         parent = self.dataset(dataset)
         self._require_ownership(parent.owner, "lock away test patients")
@@ -112,7 +119,7 @@ class DatasetActions(Importing):
             raise InputError(f"{parent.name} has locked test patients already.")
         cases, _ = open_cases(self.store, parent)
         name = self._free_name(f"{parent.name[:170]} (locked test)")
-        chosen = cases.take(test_patients(cases, share, seed))
+        chosen = cases.take(patients_to_lock(cases, share, seed))
         return self._derive(parent, name, f"{share:.0%} of the patients, locked away", chosen, locked=True)
 
     def scorings(self, dataset: DatasetLike) -> list[Job]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from pellucid.client.datasets import DatasetLike
 from pellucid.client.runs import RunActions
-from pellucid.errors import NotFoundError
 from pellucid.store import deleting, tables
 from pellucid.store.datasets import Dataset
 from pellucid.store.runs import RunSummary
@@ -39,10 +38,7 @@ class Deleting(RunActions):
         """From every version of the data set, and from any other that has the same image."""
         chosen = self.dataset(dataset)
         self._require_ownership(chosen.owner, "delete this case")
-        case = self.store.datasets.case(chosen.id, key)
-        if case is None:
-            raise NotFoundError(f"{chosen.name} has no case {key!r}.")
-        copies = deleting.copies_of_case(self.store, chosen, case)
+        copies = deleting.copies_of_case(self.store, chosen, self.case(chosen, key))
         for other, _ in copies:
             if other.family != chosen.family:
                 self._require_ownership(other.owner, f"delete this case, which {other.name} has too")

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pellucid.cases import Box, Case, CaseSet, Value
+from pellucid.cases import GIVEN, Box, Case, CaseSet, Value
 from pellucid.client.jobs import Watcher
 from pellucid.client.runs import RunActions, run_id
 from pellucid.errors import InputError, LimitError, NotFoundError
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from pellucid.store.reading import Explanation, Run
 
 MAX_EXPLAINED_AT_ONCE = 200
-GIVEN = "given:"
-"""A value that a user typed is also passed under this prefix, so that a method can tell a correction."""
 
 
 @dataclass(frozen=True)
@@ -217,38 +215,30 @@ class Explaining(RunActions):
     def dataset_from_feedback(self, run: "RunLike", name: str) -> Dataset:
         """A new version of the run's data set, with labels corrected and reviewed uploads added."""
         trained = self.run(run).trained
-        if trained.summary.dataset_id is None:
-            raise NotFoundError(f"The data set of run {trained.id} has been deleted.")
+        dataset_id = self._dataset_id(trained.summary)
         reviewed = {case.key: case for case in self.reviewed_cases(trained)}
         if not reviewed:
             raise InputError(f"No feedback on run {trained.id} changes its data set yet.")
         origin = f"{len(reviewed)} cases corrected or added from feedback on run {trained.id}"
         cases = list(({case.key: case for case in trained.cases} | reviewed).values())
-        return self._derive(trained.summary.dataset_id, name, origin, replace(trained.cases, cases=cases))
+        return self._derive(dataset_id, name, origin, replace(trained.cases, cases=cases))
 
     def _stored_subject(self, run: "Run", key: str) -> _Subject:
+        from pellucid.data import conform
         from pellucid.results import FINAL, fold_name
+        from pellucid.store.locks import open_cases
 
-        case = run.case(key)
-        if case is None:
-            raise NotFoundError(
-                f"{run.summary.dataset_name} has no case {key!r}. Keys are in predictions.csv."
-            )
+        dataset_id = self._dataset_id(run.summary)
+        case = self.case(dataset_id, key)
         held_out = self.store.runs.predictions(run.id, key)
-        if not held_out and (reason := run.outcome.left_out.get(key, "")).startswith("locked"):
-            raise InputError(f"{key} is {reason}. Evaluate the run on those patients first.")
+        if not held_out and (lock := open_cases(self.store, self.dataset(dataset_id))[1].get(key)):
+            raise InputError(f"{key}: {lock} Evaluate the run on those patients first.")
         model = FINAL
         if run.trained is not run:
-            case = self._conformed(run, case)
+            case = conform(CaseSet([case], self.columns(dataset_id), self.store.images.files), run.columns)[0]
         elif held_out:
             model = fold_name(held_out[0]["repeat"], held_out[0]["fold"])
-        return _Subject(case, model, run.summary.cohort, run.summary.dataset_id)
-
-    def _conformed(self, run: "Run", case: Case) -> Case:
-        from pellucid.data import conform
-
-        columns = self.store.datasets.columns(run.summary.dataset_id or 0)
-        return conform(CaseSet([case], columns, self.store.images.files), run.columns)[0]
+        return _Subject(case, model, run.summary.cohort, dataset_id)
 
     def _new_cases(
         self, run: "Run", path: Path | str, files: "PixelStore", spacing_mm: float | None

@@ -109,10 +109,10 @@ class RunActions(DatasetActions, JobActions):
     def submit_clone(self, run: "RunLike", **changes: Any) -> Job:
         """Train again on the same data with some settings changed, such as `split="image"`."""
         summary = self.run(run).trained.summary
-        if summary.dataset_id is None:
-            raise NotFoundError(f"The data set of run {summary.id} has been deleted.")
         settings = summary.settings | changes
-        return self.submit_training(summary.dataset_id, summary.method, settings, parent=summary.parent_id)
+        return self.submit_training(
+            self._dataset_id(summary), summary.method, settings, parent=summary.parent_id
+        )
 
     def find_clone(self, run: "RunLike", **changes: Any) -> RunSummary | None:
         """A finished run that `submit_clone` would repeat."""
@@ -175,6 +175,11 @@ class RunActions(DatasetActions, JobActions):
 
     def tags(self) -> list[str]:
         return self.store.runs.tags()
+
+    def _dataset_id(self, run: RunSummary) -> int:
+        if run.dataset_id is None:
+            raise NotFoundError(f"The data set of run {run.id} has been deleted.")
+        return run.dataset_id
 
     def _parse_settings(self, method: str, given: Mapping[str, Any]) -> "RunSettings":
         values = dict(given)

@@ -1,7 +1,7 @@
 """Writing a run: the bulk in short transactions that nobody sees, then one small one that publishes it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from sqlalchemy import select
@@ -29,6 +29,7 @@ class NewRun:
     provenance: Mapping[str, Any]
     study: Study
     trained_on: Mapping[str, Marks]  # by model
+    names: Mapping[str, str] = field(default_factory=dict)  # of attributes kept from the parent
 
 
 def publish_run(store: Store, claim: Claim, new: NewRun) -> int:
@@ -56,6 +57,7 @@ def publish_run(store: Store, claim: Claim, new: NewRun) -> int:
     details = {
         tables.predictions: (_prediction(*item) for item in enumerate(study.predictions)),
         tables.metrics: _metrics(study.outcome),
+        tables.attribute_names: ({"attribute": key, "name": name} for key, name in new.names.items()),
         tables.models: (
             {
                 "model": name,
@@ -125,6 +127,6 @@ def _metrics(outcome: Outcome) -> Iterator[dict[str, Any]]:
 
 
 def _prediction(position: int, held_out: HeldOut) -> dict[str, Any]:
-    details = {field.name: getattr(held_out, field.name) for field in fields(held_out)}
+    details = {each.name: getattr(held_out, each.name) for each in fields(held_out)}
     row = {name: details.pop(name) for name in ("repeat", "fold", "label", "predicted")}
     return row | {"position": position, "case_key": details.pop("case"), "details": details}

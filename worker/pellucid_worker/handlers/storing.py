@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pellucid.store.publishing import NewRun, publish_run
 
+from pellucid.study.cohort import tally
 from pellucid_worker.patience import patiently
 from pellucid_worker.session import Session
 
@@ -14,7 +15,12 @@ def store_run(session: Session, new: NewRun, withheld: Mapping[str, str], notes:
     outcome = new.study.outcome
     if withheld:
         notes = [*notes, f"{len(withheld)} cases of locked test patients were left out."]
-    changes = {"left_out": {**outcome.left_out, **withheld}, "notes": (*outcome.notes, *notes)}
+    examples, counts = tally(withheld)
+    changes = {
+        "left_out": outcome.left_out | examples,
+        "left_out_counts": outcome.left_out_counts | counts,
+        "notes": (*outcome.notes, *notes),
+    }
     new = replace(new, study=replace(new.study, outcome=outcome.model_copy(update=changes)))
     session.progress.update(0.98, "Storing the run")
     session.progress.log(

@@ -1,5 +1,7 @@
 """Cross-validate a method on a data set, and fit the final model."""
 
+from dataclasses import replace
+
 import numpy as np
 from pellucid.methods import open_method, settings_class
 from pellucid.store.identities import Identities
@@ -52,4 +54,6 @@ def train(session: Session) -> None:
         study,
         trained_on,
     )
+    if parent_id is not None and study.findings.data.get("kept"):
+        new = replace(new, names=parent.names)
     store_run(session, new, withheld)
