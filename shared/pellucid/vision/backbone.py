@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import timm
@@ -100,24 +101,27 @@ def create_backbone(
     if config.get("fixed_input_size"):
         arguments["img_size"] = size
     state = read_weights(name, config, weights)
+    mean, std = tuple(config["mean"]), tuple(config["std"])
     try:
         model = _create(model_name, arguments, state, seed)
-        layers = resolve_layers(model, layer)
-        with torch.no_grad():
-            readers = dict.fromkeys(layers, lambda features: _as_maps(model, features))
-            maps = read_layers(model, torch.zeros(1, 3, size, size), readers)
+        architecture = read_at(model, Architecture(name, model_name, arguments, size, mean, std), layer)
     except (RuntimeError, AssertionError, TypeError, KeyError) as error:
         raise InputError(
             f"{name} cannot be built for images of {size} pixels with these weights: {str(error)[:200]}. "
             "Check that the weights are this network's, or choose another image_size."
         ) from error
+    return random_backbone(architecture, seed) if state is None else Backbone(model, architecture)
+
+
+@torch.no_grad()
+def read_at(model: Any, architecture: Architecture, layer: str) -> Architecture:
+    """The architecture, with the shape of the map that a `layer` setting gives."""
+    layers, size = resolve_layers(model, layer), architecture.size
+    readers = dict.fromkeys(layers, lambda features: _as_maps(model, features))
+    maps = read_layers(model, torch.zeros(1, 3, size, size), readers)
     grid = maps[-1].shape[1], maps[-1].shape[2]
     channels = sum(_on_grid(each, grid).shape[3] for each in maps)
-    mean, std = tuple(config["mean"]), tuple(config["std"])
-    architecture = Architecture(
-        name, model_name, arguments, ",".join(layers), size, mean, std, channels, grid
-    )
-    return random_backbone(architecture, seed) if state is None else Backbone(model, architecture)
+    return replace(architecture, layer=",".join(layers), channels=channels, grid=grid)
 
 
 def _create(

@@ -53,6 +53,11 @@ def turn(values: NDArray[Any], view: int, back: bool = False) -> NDArray[Any]:
     return np.flip(values, axes).swapaxes(1, 2) if back else np.flip(values.swapaxes(1, 2), axes)
 
 
+def mean_feature(maps: NDArray[Any]) -> NDArray[np.float32]:
+    """Each channel's mean over all tiles and positions."""
+    return maps.reshape(-1, maps.shape[-1]).astype(np.float32).mean(axis=0)
+
+
 @dataclass(frozen=True)
 class Layout:
     """The tiles of one image that a network saw. Positions count tile by tile, then row by row."""
@@ -102,7 +107,7 @@ class Layout:
 class FeatureMaps:
     """What a network found in one image, before pooling."""
 
-    values: NDArray[np.float16]  # (tiles, rows, columns, channels)
+    values: NDArray[np.floating[Any]]  # (tiles, rows, columns, channels); float16 from the cache
     layout: Layout
 
     @property
@@ -112,4 +117,4 @@ class FeatureMaps:
 
     @cached_property
     def pooled(self) -> NDArray[np.float32]:
-        return self.positions.mean(axis=0)
+        return mean_feature(self.values)

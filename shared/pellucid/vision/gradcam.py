@@ -5,14 +5,14 @@ forward pass serves every score.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-Variant = Literal["grad-cam", "grad-cam++"]
+from pellucid.vision.zoo import Variant
 
 _EPSILON = 1e-6
 

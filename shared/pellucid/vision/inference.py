@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,10 @@ from pellucid.errors import LimitError
 from pellucid.vision.backbone import Backbone
 
 
-def fast_dtype(device: str) -> torch.dtype:
-    """The narrowest type that the device multiplies natively."""
+def compute_dtype(device: str, precision: str) -> torch.dtype:
+    """With `auto` precision, the narrowest type that the device multiplies natively."""
+    if precision != "auto":
+        return torch.float32
     if device.startswith("cuda"):
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     return (
@@ -26,10 +28,12 @@ def fast_dtype(device: str) -> torch.dtype:
 
 
 @contextmanager
-def computing(device: str, dtype: torch.dtype) -> Iterator[None]:
+def computing(device: str, dtype: torch.dtype = torch.float32) -> Iterator[None]:
     """Mixed precision, and a message that a user can act on when the GPU is full."""
+    # Not a disabled autocast: while any is open, inner ones keep stale 16-bit copies of the weights.
+    mixed = nullcontext() if dtype == torch.float32 else torch.autocast(torch.device(device).type, dtype)
     try:
-        with torch.autocast(torch.device(device).type, dtype, enabled=dtype != torch.float32):
+        with mixed:
             yield
     except torch.OutOfMemoryError as error:
         raise LimitError(
@@ -108,7 +112,7 @@ class Runner:
 
     def __init__(self, backbone: Backbone, device: str, precision: str) -> None:
         self.device = device
-        self.dtype = fast_dtype(device) if precision == "auto" else torch.float32
+        self.dtype = compute_dtype(device, precision)
         # A CPU is fastest while a batch's activations stay in its cache, and a GPU when it is full.
         pixels = (4 if device == "cpu" else 64) * 224**2
         self.batch_size = max(1, min(64, pixels // backbone.architecture.size**2))
@@ -116,14 +120,14 @@ class Runner:
         dense = any(isinstance(module, nn.Linear) for module in backbone.modules())
         if device == "cpu" and self.dtype != torch.float32 and dense:
             self.batch_size = 1
-        with computing(device, torch.float32):
+        with computing(device):
             self.network = for_inference(backbone, device, self.dtype)
 
     def __call__(
         self, tiles: NDArray[np.uint8], change: Callable[[Tensor], Tensor] | None = None
     ) -> NDArray[np.float16]:
         """`change` edits the images on the device first, as augmentation does."""
-        with torch.inference_mode(), computing(self.device, torch.float32):
+        with torch.inference_mode(), computing(self.device):
             images = as_images(tiles, self.device)
             images = change(images) if change else images
             if self.device != "cpu":  # a GPU picks kernels by shape, and a case must not depend on its batch

@@ -1,6 +1,10 @@
-"""Short names for the papers' networks, and what is known about a network without building it."""
+"""The names of networks and heatmaps, and what is known about a network without building it."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Variant = Literal["grad-cam", "grad-cam++"]
+VARIANTS: dict[Variant, str] = {"grad-cam": "Grad-CAM", "grad-cam++": "Grad-CAM++"}
 
 STANDARD_CNN = "standard_cnn"
 
@@ -32,9 +36,9 @@ class Architecture:
     name: str  # as the user gave it
     model: str  # timm's architecture
     arguments: dict[str, object]
-    layer: str  # whose output is the feature map; several are joined by commas
     size: int
     mean: tuple[float, ...]
     std: tuple[float, ...]
-    channels: int
-    grid: tuple[int, int]  # positions down and across the feature map
+    layer: str = ""  # whose output is the feature map; several are joined by commas
+    channels: int = 0
+    grid: tuple[int, int] = (0, 0)  # positions down and across the feature map

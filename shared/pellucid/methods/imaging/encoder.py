@@ -18,7 +18,7 @@ from pellucid.methods.imaging.weights import Weights
 from pellucid.methods.protocol import Parts, Workspace
 from pellucid.pixels import Pixels
 from pellucid.progress import Progress
-from pellucid.vision.geometry import FeatureMaps, Layout, tile_boxes, turn
+from pellucid.vision.geometry import FeatureMaps, Layout, turn
 from pellucid.vision.streams import in_batches, prefetch
 
 if TYPE_CHECKING:
@@ -71,6 +71,9 @@ class Encoder:
 
     def with_weights(self, weights: Weights) -> "Encoder":
         return Encoder(weights, self.framing, self.precision, self.workspace)
+
+    def at_last_layer(self) -> "Encoder":
+        return self.with_weights(self.weights.at_last_layer())
 
     def prepare(self, cases: CaseSet, progress: Progress, views: int = 1) -> None:
         """Cache the first `views` views of every case."""
@@ -179,8 +182,7 @@ class Encoder:
     def _chunks(self, cases: CaseSet) -> Iterator[CaseSet]:
         start = tiles = 0
         for row, case in enumerate(cases, 1):
-            picture = self.framing.picture(case)
-            tiles += len(tile_boxes(picture.height, picture.width, self.framing.side(picture)))
+            tiles += len(self.framing.boxes(case))
             if tiles >= _TILES_AT_ONCE or row == len(cases):
                 yield cases.take(range(start, row))
                 start, tiles = row, 0

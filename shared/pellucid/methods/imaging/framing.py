@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from statistics import median
 
-from pellucid.cases import Case, CaseSet, Picture
+from pellucid.cases import Box, Case, CaseSet, Picture
 from pellucid.errors import InputError
 from pellucid.methods.imaging.settings import ImageSettings
 from pellucid.vision.colour import Normalisation
@@ -37,10 +37,12 @@ class Framing:
         )
 
     def picture(self, case: Case) -> Picture:
-        for picture in case.pictures:
-            if self.modality in (None, picture.modality):
-                return picture
-        raise InputError(f"{case.key} has no {self.modality + ' ' if self.modality else ''}image. Add one.")
+        return chosen_picture(case, self.modality)
+
+    def boxes(self, case: Case) -> list[Box]:
+        """Its tiles, blank ones included."""
+        picture = self.picture(case)
+        return tile_boxes(picture.height, picture.width, self.side(picture))
 
     def side(self, picture: Picture) -> int | None:
         """A tile's side in the image's pixels, or None where the image is seen whole."""
@@ -56,8 +58,7 @@ class Framing:
         reasons = {}
         for case in cases:
             try:
-                picture = self.picture(case)
-                tile_boxes(picture.height, picture.width, self.side(picture))
+                self.boxes(case)
             except InputError as error:
                 reasons[case.key] = str(error)
         return reasons
@@ -76,6 +77,23 @@ class Framing:
 
     def _microns(self, picture: Picture) -> float | None:
         return picture.spacing_mm * 1000 if picture.spacing_mm else self.image_microns_per_pixel
+
+
+def chosen_picture(case: Case, modality: str | None) -> Picture:
+    for picture in case.pictures:
+        if modality in (None, picture.modality):
+            return picture
+    raise InputError(f"The case has no {modality + ' ' if modality else ''}image. Add one.")
+
+
+def mixed_scales(scales: Sequence[float]) -> str | None:
+    """A warning if a data set's images reached the network at clearly different scales."""
+    if not scales or scales[-1] <= scales[0] * _SCALE_TOLERANCE**2:
+        return None
+    return (
+        f"The network saw these images at {scales[0]:.3g} to {scales[-1]:.3g} µm per pixel. If the scale differs "
+        "between classes, it can learn that in place of the tissue. Set microns_per_pixel to even this out."
+    )
 
 
 def scale_mismatch(scale: float | None, trained: Sequence[float]) -> str | None:

@@ -21,6 +21,7 @@ class ImageSettings(RunSettings):
 
     backbone: str = Field(
         "efficientnet",
+        title="Network",
         description=f"The network that reads the images: {', '.join(ZOO)}, any timm model by name, or "
         "`hf-hub:OWNER/NAME`. A run that starts from another keeps that run's network, layer, size and colours.",
         examples=list(ZOO),
@@ -38,6 +39,7 @@ class ImageSettings(RunSettings):
     )
     normalisation: Literal["none", "global", "stain"] = Field(
         "none",
+        title="Colour normalisation",
         description="`global` gives every image the same mean and contrast in each colour. `stain` matches "
         "haematoxylin and eosin to a reference (Macenko). Blank tiles pass through.",
     )

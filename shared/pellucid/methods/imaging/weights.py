@@ -80,6 +80,14 @@ class Weights:
         digests = {**self.digests, TUNED: _digest(content)}
         return Weights(self.architecture, digests, {BACKBONE: self.source[BACKBONE], TUNED: content})
 
+    def at_last_layer(self) -> "Weights":
+        from pellucid.vision.backbone import read_at
+        from pellucid.vision.stages import LAST
+
+        if self.architecture.layer == LAST:
+            return self
+        return dataclasses.replace(self, architecture=read_at(self.build().model, self.architecture, LAST))
+
     def build(self) -> "Backbone":
         from pellucid.vision.backbone import restore_backbone
 
