@@ -1,24 +1,18 @@
 """Choquet selection on planted criteria, on shuffled labels, and against other selectors on three tables."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from pellucid.cache import ArrayCache
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.choquet import ChoquetSelector
-from pellucid.data import ImportOptions, read_dataset
 from pellucid.methods.choquet.comparisons import CHOQUET, OWN, Comparison
-from pellucid.methods.choquet.method import Method
-from pellucid.methods.choquet.settings import Settings
-from pellucid.methods.protocol import Workspace
 from pellucid.pixels import MemoryPixels
-from pellucid.study import Study, cross_validate
+from pellucid.study import Study
 from sklearn.datasets import load_breast_cancer
 
 from benchmarks.harness import Figure, real_data
+from benchmarks.studies import imported, study
 
 _DRAWS = 100
 _SHUFFLES = 20
@@ -28,7 +22,7 @@ def run() -> Iterator[Figure]:
     yield from _planted(cases=58, shift=1.0)
     yield from _planted(cases=200, shift=0.7)
     for name, read, repeats in (("WDBC", wdbc, 2), ("Fusco 2022", fusco, 6), ("WORC-Lipo", worc_lipo, 4)):
-        yield from _paired(name, study(read(), repeats=repeats, compare=True))
+        yield from _paired(name, quick_study(read(), repeats=repeats, compare=True))
     yield _shuffled(fusco())
 
 
@@ -44,20 +38,16 @@ def wdbc() -> CaseSet:
 
 
 def fusco() -> CaseSet:
-    options = ImportOptions(label="Target", groups=real_data("tables/fusco2022-groups.csv"))
-    return read_dataset(real_data("tables/fusco2022.csv"), MemoryPixels(), options).cases
+    return imported("tables/fusco2022.csv", label="Target", groups=real_data("tables/fusco2022-groups.csv"))
 
 
 def worc_lipo() -> CaseSet:
-    return read_dataset(
-        real_data("tables/worc-lipo.csv"), MemoryPixels(), ImportOptions(label="Target")
-    ).cases
+    return imported("tables/worc-lipo.csv", label="Target")
 
 
-def study(cases: CaseSet, **given: object) -> Study:
-    settings = Settings.parse({"calibrate": False} | given)
-    with tempfile.TemporaryDirectory() as folder:
-        return cross_validate(Method(settings, Workspace(ArrayCache(Path(folder)))), cases, settings)
+def quick_study(cases: CaseSet, **given: object) -> Study:
+    """Calibration changes neither a decision nor a ranking within a fold."""
+    return study("choquet", cases, calibrate=False, **given)
 
 
 def _planted(cases: int, shift: float) -> Iterator[Figure]:
@@ -104,6 +94,8 @@ def _shuffled(cases: CaseSet) -> Figure:
         relabelled = [
             replace(case, label=cases[donor].label) for case, donor in zip(cases, donors, strict=True)
         ]
-        aucs.append(study(replace(cases, cases=relabelled), seed=seed).outcome.metrics["auc"].value or 0)
+        aucs.append(
+            quick_study(replace(cases, cases=relabelled), seed=seed).outcome.metrics["auc"].value or 0
+        )
     detail = f"mean of {_SHUFFLES} shuffles, standard error {np.std(aucs) / np.sqrt(_SHUFFLES):.3f}"
     return Figure("Fusco 2022 with shuffled labels: AUC", float(np.mean(aucs)), 0.44, 0.56, detail)

@@ -11,7 +11,7 @@ import numpy as np
 from pellucid.cases import CaseSet
 from pellucid.methods.choquet.comparisons import ALL, CHOQUET, SELECTED, Comparison
 
-from benchmarks.accuracy.choquet import fusco, study, wdbc
+from benchmarks.accuracy.choquet import fusco, quick_study, wdbc
 from benchmarks.harness import Figure
 
 _TABLE_4 = {"SFS": 0.92, "SFFS": 0.93, "SBS": 0.89, "SFBS": 0.86, CHOQUET: 0.99}
@@ -25,7 +25,7 @@ def run() -> Iterator[Figure]:
     protocol = {"leave_one_out": True} if os.environ.get("PELLUCID_FULL") == "1" else {"repeats": 2}
     for name, read in (("WDBC, 58 cases", _wdbc_58), ("Fusco 2022", fusco)):
         for preset in ("paper", "default"):
-            found = study(read(), preset=preset, compare=True, **protocol)
+            found = quick_study(read(), preset=preset, compare=True, **protocol)
             comparison = Comparison.model_validate(found.findings.data["comparison"])
             for one in comparison.selectors:
                 detail = f"{one.size:.1f} criteria{_published(_TABLE_4.get(one.inputs))}"

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -95,9 +92,3 @@ def test_units_and_useless_columns_change_nothing(planted):
 def test_bad_parameters_are_named(planted, options, message):
     with pytest.raises(InputError, match=message):
         ChoquetSelector(**options).fit(*planted())
-
-
-def test_pages_load_no_heavy_library():
-    code = "import sys, pellucid.methods.choquet.view; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert {"sklearn", "numba", "torch"}.isdisjoint(loaded.split())

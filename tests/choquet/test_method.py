@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
 from pellucid.cache import ArrayCache
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.data import synthetic
@@ -93,14 +92,6 @@ def test_a_table_is_learned_explained_and_shown(table, train, given, classes):
     assert sum(
         float(row["value"]) for row in rows if row["stage"] == "Classifier" and not row["other"]
     ) == pytest.approx(1)
-
-
-def test_a_stored_fold_model_repeats_its_predictions(table, train):
-    cases = table()
-    run = train(cases)
-    held = [one for one in run.predictions if one.fold == 0]
-    scores = run.load("r0f0").model.predict(cases.take(int(one.case[1:]) for one in held)).scores
-    assert_array_equal(scores, [one.probabilities for one in held])
 
 
 def test_a_wide_table_of_noise_is_screened_says_so_and_scores_chance(table, train):

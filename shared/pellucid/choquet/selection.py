@@ -57,15 +57,18 @@ class _Selector:
         self.fitted = cross_fit(sample, criteria)
         self.stages: list[Stage] = []
         self.learned: dict[tuple[int, ...], tuple[Step, Learned]] = {}
+        everything = range(len(criteria))
+        pools = (
+            [everything]
+            if plan.procedure == "none"
+            else self._grouped(everything, _modality_and_family).values()
+        )
+        self.screened = screen(self.fitted, list(pools), plan.max_criteria, plan.limit)
 
     def run(self) -> tuple[ChoquetModel, Selection]:
-        plan, everything = self.plan, range(len(self.criteria))
-        if plan.procedure == "none":
-            kept = screened = self._capped(everything)
-        else:
-            pools = list(self._grouped(everything, _modality_and_family).values())
-            kept = screened = screen(self.fitted, pools, plan.max_criteria, plan.limit)
-            if len({_modality_and_family(self.criteria[index]) for index in kept}) > 1:
+        plan, kept = self.plan, self.screened
+        if plan.procedure != "none":
+            if len(self._grouped(kept, _modality_and_family)) > 1:
                 kept = self._within_and_across_modalities(kept)
             if not self.stages or plan.across_families or plan.keep or len(kept) > plan.limit:
                 kept = self._stage("All criteria", kept, last=True)
@@ -80,7 +83,7 @@ class _Selector:
             learned.link,
             self.sample.positive,
         )
-        return model, Selection([one.name for one in self.criteria], screened, self.stages, step)
+        return model, Selection([one.name for one in self.criteria], self.screened, self.stages, step)
 
     def _within_and_across_modalities(self, screened: Sequence[int]) -> list[int]:
         kept = []
@@ -100,11 +103,9 @@ class _Selector:
             groups.setdefault(key(self.criteria[index]), []).append(index)
         return groups
 
-    def _capped(self, members: Sequence[int]) -> list[int]:
-        return screen(self.fitted, [members], self.plan.limit, self.plan.limit)
-
     def _stage(self, name: str, members: Sequence[int], last: bool = False) -> list[int]:
-        plan, pool = self.plan, self._capped(members)
+        plan = self.plan
+        pool = screen(self.fitted, [members], plan.limit, plan.limit)
         exact = last and plan.keep is not None
         floor = plan.keep or 2
         if len(pool) <= floor and not last:
@@ -134,7 +135,9 @@ class _Selector:
 
     def _learner(self, pool: Sequence[int]) -> Learner:
         if self.plan.capacity == "2-additive":
-            return TwoAdditiveLearner(self.fitted.degrees[pool], self.sample)
+            return TwoAdditiveLearner(
+                self.fitted.degrees[pool], self.sample, len(self.screened) / len(self.criteria)
+            )
         from pellucid.choquet.hlms import HlmsLearner  # numba takes longer to load than a default fit
 
         return HlmsLearner(self.fitted.degrees[pool], self.sample)

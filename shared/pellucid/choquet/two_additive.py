@@ -7,6 +7,7 @@ convex, so there is one answer.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf, dtrtrs
 from scipy.optimize import nnls
 
@@ -17,6 +18,8 @@ from pellucid.choquet.model import Link, logistic
 from pellucid.choquet.sample import Sample
 
 _SHAPLEY_RIDGE = 0.15
+_USUAL_SPREAD = 0.15
+_LENIENCE = 1.5
 _PAIR_RIDGE = 0.1
 _PAIR_TOLL = 0.03  # times the root of the cases: a pair must gain more than chance alone would give it
 _OFFSET_RIDGE = 0.1
@@ -28,7 +31,8 @@ _MAX_ITERATIONS = 200
 class TwoAdditiveLearner:
     """Newton's method on the few terms in use. Each fit starts from the one before."""
 
-    def __init__(self, degrees: Floats, sample: Sample) -> None:
+    def __init__(self, degrees: Floats, sample: Sample, passed: float = 1.0) -> None:
+        """`passed` is the share of the criteria on offer that passed screening."""
         n, scored = len(degrees), len(sample.scored)
         singles = degrees[:, sample.scored].reshape(n, -1) - NEUTRAL
         first, second = np.triu_indices(n, 1)
@@ -46,6 +50,10 @@ class TwoAdditiveLearner:
         self._ridge = np.repeat([0, _PAIR_RIDGE, _PAIR_RIDGE, _OFFSET_RIDGE], sizes)
         self._toll = np.abs(self._sign) * _PAIR_TOLL * np.sqrt(len(sample))
         self._shares = ((np.eye(n + 1)[self._first] + np.eye(n + 1)[self._second]) / 2)[:, :n]
+        # A weak criterion's degrees stay near 0.5, so one ridge for all would hold it back twice. That is
+        # right only where it is the best of many, and so probably a chance finding.
+        spreads = singles.std(axis=1) / _USUAL_SPREAD + 0.01
+        self._shapley_ridge = _SHAPLEY_RIDGE * spreads ** (_LENIENCE * passed)
         self._weights = np.zeros(len(self._terms))
 
         self._targets, self._balance = sample.targets.ravel(), sample.balance.ravel()
@@ -64,13 +72,13 @@ class TwoAdditiveLearner:
         assert self._last
         return Learned(*self._capacity(members), self._last[2])
 
-    def _still_best(self, members: Indices, held_out: bool, allowed: np.ndarray) -> bool:
+    def _still_best(self, members: Indices, held_out: bool, allowed: NDArray[np.bool_]) -> bool:
         """Discarding criteria that had no weight changes nothing."""
         if self._last is None or self._last[1] != held_out or self._weights[~allowed].any():
             return False
         return set(members.tolist()) <= set(self._last[0].tolist())
 
-    def _minimise(self, allowed: np.ndarray) -> None:
+    def _minimise(self, allowed: NDArray[np.bool_]) -> None:
         weights = self._weights
         used = np.flatnonzero(weights)
         odds = weights[used] @ self._terms[used]
@@ -79,7 +87,9 @@ class TwoAdditiveLearner:
             chance = logistic(odds)
             slope = self._terms @ (self._balance * (chance - self._targets))
             slope += (
-                self._shares @ (_SHAPLEY_RIDGE * weights @ self._shares) + self._ridge * weights + self._toll
+                self._shares @ (self._shapley_ridge * (weights @ self._shares))
+                + self._ridge * weights
+                + self._toll
             )
             wanted = allowed & (weights == 0) & (slope < -1e-9)
             pairs = np.flatnonzero(wanted & (self._sign != 0))
@@ -105,7 +115,7 @@ class TwoAdditiveLearner:
     def _cost(self, odds: Floats, used: Indices, weights: Floats) -> float:
         shapley = weights @ self._shares[used]
         penalty = (
-            _SHAPLEY_RIDGE * shapley @ shapley / 2
+            self._shapley_ridge * shapley @ shapley / 2
             + (self._ridge[used] * weights / 2 + self._toll[used]) @ weights
         )
         return self._balance @ (np.logaddexp(0, odds) - self._targets * odds) + penalty
@@ -116,7 +126,9 @@ class TwoAdditiveLearner:
             self._terms[used] * np.sqrt(self._balance * chance * (1 - chance)),
             self._shares[used],
         )
-        return dpotrf(scaled @ scaled.T + _SHAPLEY_RIDGE * shares @ shares.T + np.diag(self._ridge[used]))[0]
+        return dpotrf(
+            scaled @ scaled.T + self._shapley_ridge * shares @ shares.T + np.diag(self._ridge[used])
+        )[0]
 
     def _log_odds(self, held_out: bool) -> Floats:
         """Held out, a group's odds are those after one Newton step on the cost without that group."""

@@ -121,9 +121,10 @@ def contribution_waterfall(
     subject: str,
     colours: tuple[str, str],
     cut_off: float | None,
+    start: float = NO_EVIDENCE,
 ) -> go.Figure:
     """`colours` are those of a push for `subject` and of one against it."""
-    ends = NO_EVIDENCE + np.cumsum([0, *pushes])
+    ends = start + np.cumsum([0, *pushes])
     bars = go.Bar(
         x=pushes,
         base=ends[:-1],
@@ -144,7 +145,7 @@ def contribution_waterfall(
         textposition="middle right",
         hoverinfo="skip",
     )
-    marks = [*ends, NO_EVIDENCE if cut_off is None else cut_off]
+    marks = [*ends, start if cut_off is None else cut_off]
     room = 0.15 * max(float(np.ptp(marks)), 0.1)
     xaxis = {"title": f"Score for {plain(subject)}", "range": [min(marks) - room, max(marks) + room]}
     figure = _rows_figure([*names, "Score"], bars, score, xaxis=xaxis, showlegend=False)

@@ -19,26 +19,34 @@ class SelectionSettings(LesionSettings):
 
     capacity: CapacityKind = Field(
         "2-additive",
+        title="Interactions between criteria",
         description="How criteria may interact. `2-additive` weighs single criteria and pairs, up to 40 "
         "criteria. `full` weighs every set, up to 16 criteria at a time, and is learned as in the paper.",
     )
     selection: Procedure = Field(
         "held-out",
+        title="When selection stops",
         description="When to stop discarding criteria. `held-out` keeps the step that does best on cases "
         "held out within the training set. `paper` stops when the rate on the learning cases falls, and "
         "keeps families of criteria apart. `none` discards nothing but what screening does.",
     )
     keep: int | None = Field(
-        None, ge=1, le=MAX_TWO_ADDITIVE, description="End with exactly this many criteria."
+        None,
+        ge=1,
+        le=MAX_TWO_ADDITIVE,
+        title="Criteria to keep",
+        description="End with exactly this many criteria.",
     )
     max_criteria: int = Field(
         MAX_TWO_ADDITIVE,
         ge=2,
         le=MAX_TWO_ADDITIVE,
+        title="Criteria after screening",
         description="More criteria than this are screened down first, inside each training fold.",
     )
     compare: bool = Field(
         False,
+        title="Compare with other methods",
         description="Also run the paper's comparisons on the same folds: four sequential selectors, and four "
         "common classifiers with and without selection. This takes a second or two a fold.",
     )
@@ -66,6 +74,7 @@ class Settings(SelectionSettings):
 
     inputs: Literal["auto", "columns", "lesions", "both"] = Field(
         "auto",
+        title="What to measure",
         description="What the criteria are: the data's feature `columns`, descriptors of its marked "
         "`lesions`, or `both`. `auto` takes lesions where most cases have a mask or a box, and columns "
         "otherwise.",
