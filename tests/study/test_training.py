@@ -321,3 +321,21 @@ def test_an_evaluation_with_nothing_to_score_is_refused(toy, cases, diagnoser):
         evaluate(diagnoser, toy.method(), cases, np.ones(90, bool))
     with pytest.raises(InputError, match="Regroup its labels"):
         evaluate(diagnoser, toy.method(), toy.table(classes=("left", "right")), np.zeros(90, bool))
+
+
+def test_a_methods_cautions_and_a_shift_in_the_data_are_passed_on(toy, cases, diagnoser):
+    class Wary:
+        def predict(self, cases):
+            cautions = ["Another scale." if case.patient == "p0" else "" for case in cases]
+            return replace(diagnoser.model.predict(cases), cautions=cautions)
+
+    wary = replace(diagnoser, model=Wary())
+    assert ["Another scale." in each.notes for each in wary.diagnose(cases.take([0, 3]))] == [True, False]
+    assert (
+        evaluate(wary, toy.method(), toy.table(gap=30), np.zeros(90, bool)).outcome.warnings[0]
+        == "3 cases: Another scale."
+    )
+    assert (
+        "unlike the model's"
+        in evaluate(diagnoser, toy.method(), toy.table(gap=30), np.zeros(90, bool)).outcome.warnings[0]
+    )

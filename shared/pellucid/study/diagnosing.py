@@ -58,6 +58,8 @@ class Diagnoser:
         elif plausible != (predicted,):
             others = [name for name in plausible if name != predicted]
             notes.append(f"Uncertain: {listed(others)} cannot be ruled out.")
+        if prediction.cautions and prediction.cautions[row]:
+            notes.append(prediction.cautions[row])
         if calibration is None:
             notes.append("The run was not calibrated, so these are raw scores and not probabilities.")
         elif not calibration.guaranteed:

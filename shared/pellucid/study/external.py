@@ -9,7 +9,7 @@ from pellucid.evaluation.classes import match_classes
 from pellucid.evaluation.groups import widen
 from pellucid.methods.protocol import Method
 from pellucid.progress import Progress
-from pellucid.results import Outcome
+from pellucid.results import HeldOut, Outcome
 from pellucid.study.auditing import audit
 from pellucid.study.cohort import patient_units, rows_without, tally, unlabelled
 from pellucid.study.diagnosing import Diagnoser
@@ -19,6 +19,7 @@ from pellucid.study.scoring import held_out, score
 from pellucid.wording import counted, listed
 
 SEEN = "The model trained on its patient."
+_OFTEN = 0.2  # a few cases in a hundred are unfamiliar even at home
 
 
 def evaluate(
@@ -52,8 +53,10 @@ def evaluate(
         raise InputError(f"No case is left to evaluate on. {causes} Choose a data set with other patients.")
     kept = cases.take(rows)
     labels = np.array([classes.index(matches[str(case.label)]) for case in kept])
-    predictions = []
-    for batch, _, verdicts in diagnoser.batches(kept, progress):
+    predictions: list[HeldOut] = []
+    cautions: list[str] = []
+    for batch, prediction, verdicts in diagnoser.batches(kept, progress):
+        cautions += filter(None, prediction.cautions)
         predictions += held_out(kept.take(batch), classes, labels[batch], units[rows[batch]], verdicts, None)
 
     notes = [
@@ -68,7 +71,12 @@ def evaluate(
     calibration = diagnoser.safeguards.calibration
     if calibration:
         notes.append("The plausible classes carry no guarantee on data from another source.")
-    warnings = []
+    warnings = [f"{counted(len(cautions), 'case')}: {cautions[0]}"] if cautions else []
+    unfamiliar = sum(each.unfamiliar for each in predictions)
+    if unfamiliar > _OFTEN * len(predictions):
+        warnings.append(
+            f"{unfamiliar:,} of these {len(predictions):,} cases are unlike the model's training data."
+        )
     has_patients = any(case.patient is not None for case in kept)
     if not has_patients:
         warnings.append("The data has no patient ids, so only copies of training images could be left out.")

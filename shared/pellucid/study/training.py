@@ -57,7 +57,8 @@ def cross_validate(
 
     first = FINAL if ancestry else None
     fitter = Fitter(method, cohort, settings)
-    method.prepare(fitter.blind, None if plan.inherited else parent(first), progress.part(0, 0.3))
+    if not plan.inherited:  # or else each fold has a parent of its own, and there is no work to share
+        method.prepare(fitter.blind, parent(first), progress.part(0, 0.3))
 
     # Leaks and the earlier run's training both make scores within the training set look too good.
     clean = not plan.inherited and not any(_leaks(cohort, fold) for fold in plan.folds)
