@@ -35,6 +35,7 @@ DESCRIPTORS = (
     Descriptor("Zernike moments", "shape", 25, "the shape as a sum of patterns on a disc", "ZM"),
     Descriptor("GFD", "shape", 36, "generic Fourier descriptor: the shape's radial and angular waves", "GFD"),
     Descriptor("concavity", "shape", 2, "area and length of the outline's hollows"),
+    Descriptor("angularity", "shape", 2, "corners and notches of the outline"),
     Descriptor("departure from an oval", "shape", 1, "how far the outline strays from its own ellipse"),
     Descriptor("lobulation", "shape", 4, "waves of the outline, from broad lobes to fine ones"),
     Descriptor("orientation", "shape", 1, "height over width; above 0 when taller than wide"),

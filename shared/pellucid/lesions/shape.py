@@ -14,6 +14,7 @@ from pellucid.lesions.texture import Vector
 
 _POINTS = 256
 _HARMONICS = 32  # finer detail than this is the pixel grid's, not the lesion's
+_CHORD = 4  # points; a turn measured over fewer follows a small lesion's pixels
 _RADII, _ANGLES = 48, 128
 _ZERNIKE_ORDER = 8
 _LOBE_BANDS = ((2, 4), (4, 7), (7, 13), (13, 25))
@@ -57,6 +58,7 @@ def shape_descriptors(mask: Mask, spacing_mm: float | None) -> dict[str, Vector 
         "Zernike moments": zernike_moments(raster),
         "GFD": generic_fourier(raster),
         "concavity": np.log(np.array([1 - area / _area(hull), perimeter / _perimeter(hull) - 1]) + 2e-3),
+        "angularity": _angularity(outline),
         "departure from an oval": np.log(radii.std() + 1e-2),
         "lobulation": np.log([np.sqrt(power[low:high].sum()) + 1e-3 for low, high in _LOBE_BANDS]),
         "orientation": np.log(spread[0, 0] / spread[1, 1]) / 2,
@@ -98,6 +100,14 @@ def _polar_raster(mask: Mask, centre: Vector, radius: float) -> Vector:
     radii = (np.arange(_RADII) + 0.5) / _RADII * radius
     points = [centre[0] + np.outer(radii, np.sin(angles)), centre[1] + np.outer(radii, np.cos(angles))]
     return ndimage.map_coordinates(mask.astype(float), points, order=1, mode="grid-constant")
+
+
+def _angularity(outline: Vector) -> Vector:
+    """How far the outline turns inwards in all, and how sharp its sharpest turns are."""
+    chords = (np.roll(outline, -_CHORD, axis=0) - outline) @ np.array([1, 1j])
+    turns = np.angle(np.roll(chords, -_CHORD) * chords.conj()) / _CHORD
+    inwards = (np.abs(turns).sum() - abs(turns.sum())) / 2
+    return np.log([inwards + 0.5, np.percentile(np.abs(turns), 95)])
 
 
 def _area(points: Vector) -> float:

@@ -76,7 +76,7 @@ def _margin(grey: Field, lesion: Mask, seen_distance: Field, distance: Field) ->
     normal /= np.hypot(*normal) + 1e-9
     outward, sideways = down * normal[0] + across * normal[1], down * normal[1] - across * normal[0]
     step = _mean(grey, band(0, 0.3)) - _mean(grey, band(-0.3, 0))
-    outward *= np.sign(step)
+    outward *= -1 if step < 0 else 1
     edge = band(-0.06, 0.06)
     sharpness = by_sector(outward, edge)
     sharpness = sharpness[np.isfinite(sharpness)]

@@ -16,12 +16,13 @@ from pellucid.lesions import describe, segment
 from pellucid.lesions.boxes import Mask, loose_box
 from pellucid.lesions.catalogue import DESCRIPTORS, PAPER_DESCRIPTORS, Descriptor
 from pellucid.lesions.shape import outlines
+from pellucid.methods.lesion_inputs.cautions import contour_caution
 from pellucid.methods.lesion_inputs.settings import LesionSettings, marked_pictures
 from pellucid.methods.protocol import Workspace
 from pellucid.pixels import PixelStore
 from pellucid.progress import Progress
 
-_RECIPE = "lesion 1"  # raise the number whenever contours or descriptors change
+_RECIPE = "lesion 3"  # raise the number whenever contours or descriptors change
 _REMEMBERED = 20_000
 _STARTS = dict(zip(DESCRIPTORS, np.cumsum([0, *(each.length for each in DESCRIPTORS)]), strict=False))
 _WIDTH = sum(each.length for each in DESCRIPTORS)
@@ -95,6 +96,11 @@ class LesionReader:
         """The share of contours that are readers' masks. A model stores that of its training cases."""
         drawn = [self._uses_mask(picture) for case in cases for picture in marked_pictures(case)]
         return float(np.mean(drawn)) if drawn else 0.0
+
+    def cautions(self, cases: CaseSet, drawn_share: float) -> list[str]:
+        """For `Prediction.cautions`."""
+        drawn = ([self._uses_mask(picture) for picture in marked_pictures(case)] for case in cases)
+        return [contour_caution(each, drawn_share) for each in drawn]
 
     def evidence(self, case: CaseSet, drawn_share: float) -> Document:
         """One case's contours, for `view.contour_blocks`. Merge its data and arrays into the evidence."""

@@ -12,6 +12,7 @@ from pellucid.methods.settings import RunSettings
 class LesionSettings(RunSettings):
     contours: Literal["masks", "boxes"] = Field(
         "masks",
+        title="Outlines come from",
         description="Where outlines come from. `masks` uses the reader's, and outlines a box only where "
         "there is no mask. `boxes` outlines every lesion itself: choose it if new cases will come as boxes.",
     )

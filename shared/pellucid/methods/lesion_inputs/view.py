@@ -1,20 +1,10 @@
 """A case's contours, on pages and in reports."""
 
+from pellucid.methods.lesion_inputs.cautions import contour_caution
 from pellucid.methods.lesion_inputs.settings import LesionSettings, marked_pictures
 from pellucid.methods.viewing import StoredExplanation, StoredRun
 from pellucid.plots.blocks import Block, Gallery, Photo, Text
 from pellucid.plots.contours import outlined
-
-BOX_ON_MASK_RUN = (
-    "This run learned from outlines that readers drew, but this outline was found in a box. A computed "
-    "outline is smoother, which makes a lesion look more benign, and the probabilities were not calibrated "
-    "for it. Draw the outline, or use a run trained with contours=boxes."
-)
-MASK_ON_BOX_RUN = (
-    "This run learned from outlines that it found in boxes, but this outline was drawn. A drawn outline is "
-    "more ragged, which makes a lesion look more malignant, and the probabilities were not calibrated for "
-    "it. Give a box instead."
-)
 
 
 def describe_contours(settings: LesionSettings) -> str:
@@ -31,10 +21,8 @@ def describe_contours(settings: LesionSettings) -> str:
 def contour_warning(explanation: StoredExplanation) -> str:
     """Empty unless the case's contour is of a kind that the run hardly learned from."""
     data = explanation.evidence.data
-    boxed = [contour["box"] is not None for contour in data.get("contours", ())]
-    if any(boxed) and data["drawn_share"] > 0.8:
-        return BOX_ON_MASK_RUN
-    return MASK_ON_BOX_RUN if not all(boxed) and data["drawn_share"] < 0.2 else ""
+    drawn = [contour["box"] is None for contour in data.get("contours", ())]
+    return contour_caution(drawn, data["drawn_share"]) if drawn else ""
 
 
 def contour_blocks(run: StoredRun, explanation: StoredExplanation) -> list[Block]:
