@@ -70,6 +70,13 @@ def test_a_tie_goes_to_the_positive_class(capacity, positive):
     assert classifier.predict([[1, 1], [np.nan, np.nan]]).tolist() == [positive] * 2
 
 
+def test_a_number_that_is_abnormal_at_both_ends_is_used(planted):
+    values, labels = planted(300, 5, informative=0)
+    values[:, 2] += 3 * labels * np.sign(values[:, 2])
+    model = ChoquetSelector().fit(values, labels).model_
+    assert model.predict([[0, 0, level, 0, 0] for level in (-4, 0, 4)]).tolist() == [1, 0, 1]
+
+
 def test_units_and_useless_columns_change_nothing(planted):
     values, labels = planted(columns=3)
     plain = ChoquetClassifier().fit(values, labels).predict_proba(values)

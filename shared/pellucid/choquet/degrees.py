@@ -22,6 +22,7 @@ NEUTRAL = 0.5
 _SOFTNESS = 0.5
 _COMPONENTS = 40
 _SCALAR_SHRINKAGE = 0.02
+_BEND_EVIDENCE = 3.0  # in summed log loss, beyond what trying many criteria would give by chance
 _VECTOR_SHRINKAGES = (0.02, 0.15, 0.5, 0.9)
 _TRUSTS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0])
 _BATCH_VALUES = 2**20
@@ -33,12 +34,14 @@ class Discriminant:
 
     centre: Floats  # (width,)
     spread: Floats  # (width,)
-    slopes: Floats  # (width, classes)
+    slopes: Floats  # (width, classes); a single number has a second row, for its square
     offsets: Floats  # (classes,)
 
     def degrees(self, values: Floats) -> Floats:
         """(cases, classes) from (cases, width). A case with no value at all is neutral."""
-        scores = np.nan_to_num(tamed(values, self.centre, self.spread)) @ self.slopes + self.offsets
+        standard = np.nan_to_num(tamed(values, self.centre, self.spread))
+        terms = np.hstack([standard, standard**2]) if len(self.centre) == 1 else standard
+        scores = terms @ self.slopes + self.offsets
         return _degrees(_log_odds(scores.T) * np.isfinite(values).any(axis=1)).T
 
 
@@ -64,10 +67,7 @@ def cross_fit(sample: Sample, criteria: Sequence[Criterion]) -> CrossFitted:
     for start in range(0, len(scalars), batch):
         chosen = scalars[start : start + batch]
         columns = [criteria[index].columns[0] for index in chosen]
-        scores, slopes, offsets = _discriminate(
-            standard[columns, None], known[columns], sample, _SCALAR_SHRINKAGE
-        )
-        odds[chosen] = _log_odds(scores) * known[columns, None]
+        odds[chosen], slopes, offsets = _fit_scalars(standard[columns], known[columns], sample, len(criteria))
         for place, (index, column) in enumerate(zip(chosen, columns, strict=True)):
             one = slice(column, column + 1)
             found[index] = Discriminant(centre[one], spread[one], slopes[place], offsets[place])
@@ -75,11 +75,28 @@ def cross_fit(sample: Sample, criteria: Sequence[Criterion]) -> CrossFitted:
     for index, criterion in enumerate(criteria):
         if index not in found:
             columns = list(criterion.columns)
-            odds[index], slopes, offsets = _fit_vector(standard[columns], known[columns].any(axis=0), sample)
+            odds[index], slopes, offsets = _fit_vector(
+                standard[columns], known[columns].sum(axis=0) > 0, sample
+            )
             found[index] = Discriminant(centre[columns], spread[columns], slopes, offsets)
 
     information = np.log(2) - _log_loss(odds, sample)
     return CrossFitted([found[index] for index in range(len(criteria))], _degrees(odds), information)
+
+
+def _fit_scalars(
+    values: Floats, known: NDArray[np.bool_], sample: Sample, tried: int
+) -> tuple[Floats, Floats, Floats]:
+    """A number may be abnormal at both ends, so its square joins it where that is clearly better."""
+    scores, slopes, offsets = _discriminate(values[:, None], known, sample, _SCALAR_SHRINKAGE)
+    odds, slopes = _log_odds(scores) * known[:, None], np.pad(slopes, ((0, 0), (0, 1), (0, 0)))
+    with_squares = np.stack([values, values**2], axis=1)
+    scores, bent_slopes, bent_offsets = _discriminate(with_squares, known, sample, _SCALAR_SHRINKAGE)
+    bent_odds = _log_odds(scores) * known[:, None]
+    gain = (_log_loss(odds, sample) - _log_loss(bent_odds, sample)) * len(sample)
+    bent = gain > _BEND_EVIDENCE + np.log(tried)
+    odds[bent], slopes[bent], offsets[bent] = bent_odds[bent], bent_slopes[bent], bent_offsets[bent]
+    return odds, slopes, offsets
 
 
 def _fit_vector(values: Floats, known: NDArray[np.bool_], sample: Sample) -> tuple[Floats, Floats, Floats]:

@@ -150,8 +150,8 @@ def _judged(
 ) -> tuple[Contender, ...]:
     gathered = defaultdict(list)
     for entries in folds:
-        for key, calls in entries.items():
-            gathered[key].append(calls)
+        for key, entry in entries.items():
+            gathered[key].append(entry)
     predicted = {key: np.concatenate([one.predicted for one in calls]) for key, calls in gathered.items()}
     present = np.unique(labels)
     recalls = {
