@@ -101,15 +101,17 @@ def _explore(
         untried[depth, at] ^= added
 
         first = end = np.uint64(starts[depth + 1])
-        for row in range(np.uint64(starts[depth]), first):
-            for word in range(width + 1):
-                stack[end, word] = stack[row, word]
-            end += np.uint64(stack[row, at] & added != 0)
         support = _NONE
-        for row in range(first, end):
-            support += stack[row, width]
+        for row in range(np.uint64(starts[depth]), first):
+            support += stack[row, width] if stack[row, at] & added else _NONE
         if support < min_support:
             continue
+        for row in range(np.uint64(starts[depth]), first):
+            # Copying a short row costs less than a mispredicted branch.
+            if len(known) or stack[row, at] & added:
+                for word in range(width + 1):
+                    stack[end, word] = stack[row, word]
+                end += np.uint64(stack[row, at] & added != 0)
 
         skipped = open_words = _NONE
         for word in range(width):
@@ -119,6 +121,8 @@ def _explore(
                 seen |= stack[row, word]
             earlier = _earlier(word, at, added)
             skipped |= shared & ~intents[depth, word] & earlier
+            if skipped:
+                break
             found[count, word] = intents[depth + 1, word] = shared
             untried[depth + 1, word] = seen & ~shared & ~earlier
             open_words |= seen & ~shared & ~earlier

@@ -11,6 +11,15 @@ _ONE, _ALL = np.uint64(1), ~np.uint64(0)
 
 
 @njit(cache=True, nogil=True)
+def derived(intents: Words, columns: Words) -> Words:
+    """Every concept's extent."""
+    objects = np.empty((len(intents), columns.shape[1]), np.uint64)
+    for concept in range(len(intents)):
+        _derive(intents, concept, columns, objects[concept])
+    return objects
+
+
+@njit(cache=True, nogil=True)
 def counts_within(intents: Words, columns: Words, classes: Words) -> NDArray[np.int64]:
     """(concepts, classes): how many objects each extent shares with each set of objects."""
     counts = np.empty((len(intents), len(classes)), np.int64)

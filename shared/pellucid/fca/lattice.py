@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from pellucid.documents import Document
 from pellucid.errors import InputError, LimitError
-from pellucid.fca.bitsets import Flags, Indices, Words, columns_of, distinct, pack, unpack
+from pellucid.fca.bitsets import Flags, Indices, Words, columns_of, pack, unpack
 from pellucid.fca.context import Context
 from pellucid.fca.stability import stability_bounds
 
@@ -25,7 +25,7 @@ MAX_CONCEPTS = 2**20
 """The default size limit, within which every context of up to 20 attributes fits."""
 
 MAX_IMPLICATIONS = 50_000
-_SUGGESTED_CONCEPTS = 20_000
+_SUGGESTED_CONCEPTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ class Lattice:
 
         `table` is anything that `Context.of` takes. More than `max_concepts` raises LimitError.
         """
+        from pellucid.fca import construction
+
         context = Context.of(table)
         objects, attributes = context.table.shape
         if not isinstance(min_support, Integral) or not 0 <= min_support <= objects:
@@ -68,15 +70,17 @@ class Lattice:
             )
         if max_concepts < 1:
             raise InputError(f"max_concepts is {max_concepts}, but every lattice has a concept. Raise it.")
-        intents, supports = _closed_sets(context.table, int(min_support), int(max_concepts))
-        if len(supports) > max_concepts:
-            support, size = _workable_support(context.table, min(int(max_concepts), _SUGGESTED_CONCEPTS))
+        found = construction.closed_sets(context.table, int(min_support), int(max_concepts))
+        if found is None:
+            support, size = construction.workable_support(
+                context.table, min(int(max_concepts), _SUGGESTED_CONCEPTS)
+            )
             raise LimitError(
                 f"The lattice of these {objects:,} objects and {attributes:,} attributes has more than "
                 f"{max_concepts:,} concepts, which is the limit. Use fewer attributes, or keep only common "
                 f"concepts: a minimum support of {support} (min_support={support}) leaves {size:,}."
             )
-        return cls(context, intents, supports, int(min_support))
+        return cls(context, *found, int(min_support))
 
     def __len__(self) -> int:
         return len(self.supports)
@@ -93,14 +97,9 @@ class Lattice:
     @cached_property
     def covers(self) -> NDArray[np.int32]:
         """The diagram's edges as (lower, upper) rows, grouped by upper concept."""
-        from pellucid.fca import close_by_one, extents, superset_transform
+        from pellucid.fca import construction
 
-        table = self.context.table
-        if _is_narrow(table):
-            return superset_transform.covers(pack(table), table.shape[1], self.intent_words)
-        rows, _ = distinct(pack(table))
-        columns = columns_of(unpack(rows, table.shape[1]))
-        return extents.covers(self.intent_words, rows, columns, close_by_one.known_width(rows))
+        return construction.covers(self.context.table, self.intent_words, self.min_support)
 
     def intent(self, concept: int) -> Indices:
         """The attributes that the concept's objects share."""
@@ -197,30 +196,3 @@ class Lattice:
 
 def _members(flags: Flags) -> tuple[int, ...]:
     return tuple(np.flatnonzero(flags).tolist())
-
-
-def _is_narrow(table: Flags) -> bool:
-    """Whether a table over all attribute sets is cheaper than a search. Both give the same lattice."""
-    objects, attributes = table.shape
-    return attributes <= 16 or (attributes <= 22 and 2**attributes <= 1024 * objects)
-
-
-def _closed_sets(table: Flags, min_support: int, limit: int) -> tuple[Words, NDArray[np.int32]]:
-    from pellucid.fca import close_by_one, superset_transform
-
-    if _is_narrow(table):
-        return superset_transform.closed_sets(pack(table), table.shape[1], min_support)
-    return close_by_one.closed_sets(table, min_support, limit)
-
-
-def _workable_support(table: Flags, size: int) -> tuple[int, int]:
-    """A low minimum support that leaves at most `size` concepts, and how many it leaves."""
-    # Coming down from the top, only the last attempt is a large one.
-    workable = (len(table), 1)
-    while workable[0] > 1:
-        support = workable[0] * 7 // 8
-        found = len(_closed_sets(table, support, size)[1])
-        if found > size:
-            break
-        workable = (support, found)
-    return workable
