@@ -56,10 +56,12 @@ def lesion_input(client: Client, run: StoredRun, image_path: Path, key: str) -> 
     if drawing.points:
         with sentences():
             marking = _marking(drawing, pixels.shape)
-            curves = outlines(client.segment(pixels, marking.box) if marking.box else marking.mask)
+            curves = outlines(
+                client.segment(pixels, marking.box) if marking.box else np.asarray(marking.mask)
+            )
     chart = f"{key} chart {drawing.drags}"  # a new chart for each drag, which clears Plotly's own selection
     st.plotly_chart(
-        drawing_figure(_reduced(pixels), pixels.shape, tool, curves, marking and marking.box),
+        drawing_figure(_reduced(pixels), pixels.shape, tool, curves, marking.box if marking else None),
         key=chart,
         theme=None,
         config={"displayModeBar": False, "scrollZoom": max(pixels.shape) > _LARGEST_SHOWN},

@@ -53,8 +53,8 @@ def segment(grey: Pixels, box: Box) -> Mask:
     The mask is one part without holes, inside the box. A box without contrast gives an oval.
     """
     check_image(grey)
-    top, left, bottom, right = box = tuple(map(int, box))  # type: ignore[assignment]
-    check_box(box, grey.shape)
+    top, left, bottom, right = map(int, box)
+    check_box((top, left, bottom, right), grey.shape)
     height, width = bottom - top, right - left
     rise, run = height * _BORDER / (2 * _HALF), width * _BORDER / (2 * _HALF)
     patch = Window(top - rise, left - run, bottom + rise, right + run, (_SIDE, _SIDE)).sample(grey)
@@ -111,7 +111,9 @@ def _refine(patch: Field, radii: Grid, appearance: _Appearance) -> Field:
     force = (
         _PUSH * np.tanh(likeness) * (1 - appearance.vagueness) ** 2 + _TETHER * appearance.vagueness * depth
     )
-    start, edges, force = (each.astype(np.float32) for each in (depth.clip(-2, 2), edges, force.clip(-2, 2)))
+    start, edges, force = (
+        np.asarray(each, np.float32) for each in (depth.clip(-2, 2), edges, force.clip(-2, 2))
+    )
     return evolve(start, edges, force, _LENGTH_WEIGHT, _STEPS)
 
 

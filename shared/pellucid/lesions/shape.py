@@ -112,7 +112,7 @@ def _angularity(outline: Vector) -> Vector:
 
 def _area(points: Vector) -> float:
     following = np.roll(points, -1, axis=0)
-    return abs(points[:, 0] @ following[:, 1] - points[:, 1] @ following[:, 0]) / 2
+    return abs(float(points[:, 0] @ following[:, 1] - points[:, 1] @ following[:, 0])) / 2
 
 
 def _perimeter(points: Vector) -> float:

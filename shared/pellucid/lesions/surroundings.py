@@ -62,7 +62,7 @@ def _margin(grey: Field, lesion: Mask, seen_distance: Field, distance: Field) ->
     rows, columns = np.indices(grey.shape)
     centre = rows[lesion].mean(), columns[lesion].mean()
     turn = np.arctan2(rows - centre[0], columns - centre[1]) / (2 * np.pi) % 1
-    sector = (turn * _SECTORS).astype(int) % _SECTORS
+    sector = np.asarray(turn * _SECTORS % _SECTORS, int)
 
     def band(start: float, end: float) -> Mask:
         return (seen_distance > start) & (seen_distance <= end)

@@ -108,17 +108,17 @@ def contribution_blocks(evidence: WordEvidence, outcome: Outcome, predicted: str
     ranked = sorted(evidence.statements, key=lambda each: -abs(contest.lead(each.contributions)))
     pushes = [contest.lead(each.contributions) for each in ranked]
     names = [f"{each.concept}: {each.said}{_doubt(each)}" for each in ranked]
-    rows: list[list[Cell]] = [
-        ["Starting point, with no word known", round(start, 3)],
-        *([name, round(push, 3)] for name, push in zip(names, pushes, strict=True)),
-        ["Score", round(score, 3)],
+    lines = [
+        ("Starting point, with no word known", start),
+        *zip(names, pushes, strict=True),
+        ("Score", score),
     ]
     return [
         Text(f"The score is {score:+.2f}: above 0 speaks for {subject}, and below 0 for {other}.", "finding"),
         Chart(
             contribution_waterfall(names, pushes, subject, (colours[subject], colours[other]), 0, start=start)
         ),
-        Table(["Concept", "Contribution"], rows),
+        Table(["Concept", "Contribution"], [(name, round(amount, 3)) for name, amount in lines]),
         Text(
             "Each bar is what a concept adds, against an average training case, and they sum to the score "
             "exactly. An unknown word adds nothing. The probabilities come from this score.",

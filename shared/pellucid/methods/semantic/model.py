@@ -102,7 +102,7 @@ class Model:
         if self.sight:
             cautions = self.reader.cautions(cases, self.drawn_share)
         else:
-            cautions = [_NO_WORDS if blank else "" for blank in np.isnan(inputs).all(axis=1)]
+            cautions = [_NO_WORDS if np.isnan(row).all() else "" for row in inputs]
         return replace(prediction(self.scorecard.scores(inputs), self.positive, embedding), cautions=cautions)
 
     def inputs(self, cases: CaseSet) -> Matrix:
@@ -149,7 +149,10 @@ class Model:
         if self.lattice:
             parts[LATTICE_PART] = self.lattice.to_bytes()
             lattice = Lattice.from_document(self.lattice)
-            summary = LatticeSummary(LATTICE_PART, *lattice.context.table.shape, len(lattice))
+            context = lattice.context
+            summary = LatticeSummary(
+                LATTICE_PART, len(context.objects), len(context.attributes), len(lattice)
+            )
         return SavedModel(parts, summary, indices)
 
     @classmethod
