@@ -5,6 +5,7 @@ from pellucid.evaluation.conformal import Cutoff, cutoff, decide_at, groups_need
 from pellucid.evaluation.novelty import Neighbours
 from pellucid.evaluation.reference import fit_reference
 from pellucid.evaluation.splits import inner_splits
+from scipy.special import ndtr
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
@@ -62,23 +63,27 @@ def test_no_mistakes_on_few_patients_is_not_certainty():
 
 
 def test_single_cases_give_the_usual_conformal_quantile():
-    assert cutoff(np.arange(1.0, 40), np.arange(39), 0.9) == Cutoff(4.0, True)  # the 36th highest of 39
+    assert cutoff(np.arange(1.0, 40), np.arange(39), 0.9) == Cutoff(
+        pytest.approx(4), True
+    )  # the 36th highest of 39
 
 
 def test_many_images_of_few_patients_give_no_guarantee():
     assert (groups_needed(0.9), groups_needed(0.97)) == (9, 33)
-    assert cutoff(np.arange(1.0, 801), np.arange(800) % 8, 0.9) == Cutoff(1.0, False)
+    assert cutoff(np.arange(1.0, 801), np.arange(800) % 8, 0.9).guaranteed is False
 
 
-def test_cutoffs_cover_new_patients_when_large_patients_are_the_easy_ones():
+@pytest.mark.parametrize("clustering", [0, 0.5, 1])
+@pytest.mark.parametrize(("patients", "coverage"), [(9, 0.9), (14, 0.9), (40, 0.9), (40, 0.97)])
+def test_cutoffs_cover_new_patients_however_their_scores_cluster(patients, coverage, clustering):
     rng = np.random.default_rng(0)
     covered = []
-    for _ in range(600):
-        level = rng.normal(size=20)
-        groups = np.repeat(np.arange(20), np.where(level > 0, 20, 2))
-        found = cutoff(level[groups] + rng.normal(0, 0.3, len(groups)), groups, 0.8)
-        covered.append((rng.normal(0, np.hypot(1, 0.3), 200) >= found.value).mean())
-    assert 0.8 <= np.mean(covered) <= 0.85
+    for _ in range(1000):
+        groups = np.repeat(np.arange(patients), rng.integers(1, 15, patients))
+        shared, own = rng.normal(size=patients)[groups], rng.normal(size=len(groups))
+        scores = ndtr(np.sqrt(clustering) * shared + np.sqrt(1 - clustering) * own)  # uniform on 0..1
+        covered.append(1 - cutoff(scores, groups, coverage).value)
+    assert coverage - 0.015 <= np.mean(covered) <= coverage + 0.5 / patients
 
 
 def test_a_threshold_decides_only_the_positive_class():

@@ -1,4 +1,4 @@
-"""Conformal cut-offs for each class, with groups as the unit (hierarchical: Lee, Barber and Willett 2023)."""
+"""Conformal cut-offs for each class, with the number of patients as the sample size."""
 
 import math
 from dataclasses import dataclass
@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pellucid.evaluation.groups import Floats, Rows, equal_weights
+from pellucid.evaluation.groups import Floats, Rows
 
 
 @dataclass(frozen=True)
 class Cutoff:
-    """A new patient's case of the class scores at least `value`, as often as was asked for."""
+    """New patients' cases of the class score at least `value`, as often as was asked for."""
 
     value: float
-    guaranteed: bool  # False with too few groups: the value is then the lowest score seen
+    guaranteed: bool  # False with too few groups to reach that far into the tail
 
 
 def groups_needed(coverage: float) -> int:
@@ -24,15 +24,17 @@ def groups_needed(coverage: float) -> int:
 def cutoff(scores: Floats, groups: Rows, coverage: float) -> Cutoff:
     """`scores` are those that one class's cases got for it, out of sample.
 
-    Each group weighs the same, and so does one more that stands for the new patient, who may score anything.
+    With one case a group, the j-th lowest of n scores misses j / (n + 1) of new cases, and the cut-off is
+    interpolated between such ranks. With more, n stays the number of groups, and cases share out its ranks.
     """
     if not len(scores):
         return Cutoff(0.0, False)
-    order = np.argsort(-scores)
-    count = len(np.unique(groups))
-    covered = np.cumsum(equal_weights(groups)[order]) / (count + 1)
-    last = min(int(covered.searchsorted(coverage - 1e-9)), len(scores) - 1)
-    return Cutoff(float(scores[order[last]]), count >= groups_needed(coverage))
+    sizes = np.unique(groups, return_counts=True)[1]
+    count = sizes.sum() ** 2 / np.square(sizes).sum()  # Kish: groups of unequal size are worth fewer
+    ranks = (np.arange(len(scores)) + 0.5) * count / len(scores) + 0.5
+    value = np.interp(1 - coverage, ranks / (count + 1), np.sort(scores))
+    # A shade lower, so that rounding cannot put a case that ties with the cut-off outside it.
+    return Cutoff(float(value) * (1 - 1e-9), len(sizes) >= groups_needed(coverage))
 
 
 def class_cutoffs(probabilities: Floats, labels: Rows, groups: Rows, coverage: float) -> list[Cutoff]:
