@@ -119,6 +119,7 @@ def test_a_text_column_is_one_criterion_and_an_unknown_word_is_neutral(table, tr
     )
     assert (shape.value, shape.degrees) == ("lobular, unknown", [0.5, 0.5])
     assert "rests on no evidence" in view.reason(run, explanation)
+    assert any("rests on no evidence" in note for note in explanation.diagnosis.notes)
 
 
 def test_lesions_are_described_even_with_a_modality_missing(train):

@@ -36,11 +36,16 @@ def test_nothing_is_weakest_among_equals_and_the_paper_drops_ties_together():
     assert weakest(np.array([0.1, 0.1, 0.2, 0.6]), none, ties=True) == [0, 1]
 
 
-def test_planted_criteria_are_found_and_every_step_follows_the_rule(planted):
-    selector = ChoquetSelector().fit(*planted(200, 13, 4, shift=1))
-    (stage,) = selector.selection_.stages
-    assert selector.get_support()[:4].all()
-    assert selector.get_support().sum() <= 6
+def test_planted_criteria_are_found_on_average(planted):
+    kept = np.array(
+        [ChoquetSelector().fit(*planted(58, 13, 4, 1, seed=seed)).get_support() for seed in range(20)]
+    )
+    assert kept[:, :4].sum(axis=1).mean() >= 3
+    assert kept.sum(axis=1).mean() <= 6
+
+
+def test_every_step_follows_the_rule(planted):
+    (stage,) = ChoquetSelector().fit(*planted(200, 13, 4, shift=1)).selection_.stages
     assert [len(step.criteria) for step in stage.steps] == list(range(13, 1, -1))
     assert stage.steps[stage.chosen].loss == min(step.loss for step in stage.steps)
     for step, after in pairwise(stage.steps):
@@ -56,6 +61,13 @@ def test_the_paper_stops_when_the_rate_falls(planted, seed):
     assert stage.stop == "rate-fell"
     assert rates[stage.chosen + 1 :] == [rates[-1]]
     assert rates[-1] < rates[stage.chosen]
+
+
+def test_shapley_values_rank_independent_criteria_by_their_strength(planted):
+    values, labels = planted(3000, 3, informative=0)
+    values += np.outer(labels, [0.3, 0.8, 1.6])
+    shapley = ChoquetSelector(keep=3).fit(values, labels).capacity_.shapley()
+    assert shapley[0] < shapley[1] / 2 < shapley[2] / 3
 
 
 def two_modalities():

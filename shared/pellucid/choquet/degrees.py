@@ -17,9 +17,8 @@ from pellucid.choquet.scaling import location, tamed
 NEUTRAL = 0.5
 """The degree of a criterion that says nothing, as a missing one does."""
 
-# Degrees follow a fraction of the log odds. At the full odds a strong criterion saturates at 0 and 1,
-# and the integral can no longer tell a clear case from a very clear one.
-_SOFTNESS = 0.5
+_UNIT = 1.5  # times the usual size of the log odds, so that few degrees saturate at 0 or 1
+_LEAST_UNIT = 0.01
 _COMPONENTS = 40
 _SCALAR_SHRINKAGE = 0.02
 _BEND_EVIDENCE = 3.0  # in summed log loss, beyond what trying many criteria would give by chance
@@ -36,13 +35,14 @@ class Discriminant:
     spread: Floats  # (width,)
     slopes: Floats  # (width, classes); a single number has a second row, for its square
     offsets: Floats  # (classes,)
+    unit: Floats  # (1,) the log odds that make one logit of a degree
 
     def degrees(self, values: Floats) -> Floats:
         """(cases, classes) from (cases, width). A case with no value at all is neutral."""
         standard = np.nan_to_num(tamed(values, self.centre, self.spread))
         terms = np.hstack([standard, standard**2]) if len(self.centre) == 1 else standard
         scores = terms @ self.slopes + self.offsets
-        return _degrees(_log_odds(scores.T) * np.isfinite(values).any(axis=1)).T
+        return logistic(_log_odds(scores.T) * np.isfinite(values).any(axis=1) / self.unit).T
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,21 @@ class CrossFitted:
     discriminants: list[Discriminant]
     degrees: Floats  # (criteria, classes, cases)
     information: Floats  # (criteria,) how far the held-out log loss lies below that of guessing
+    strength: Floats  # (criteria,) how far its own log odds reach, from 0 to 0.5
 
 
-def cross_fit(sample: Sample, criteria: Sequence[Criterion]) -> CrossFitted:
+def cross_fit(sample: Sample, criteria: Sequence[Criterion], commensurate: bool = False) -> CrossFitted:
+    """A degree is the criterion's own probability, unless all are made `commensurate`, with one spread.
+
+    A weak criterion's probabilities stay near 0.5, so a likelihood fit may give it a large weight to little
+    effect. With one spread, a weight is an influence, and Shapley values can be compared.
+    """
     centre, spread = location(sample.values)
     standard = tamed(sample.values, centre, spread).T
     known = np.isfinite(standard)
     standard = np.where(known, standard, 0)
     odds = np.empty((len(criteria), sample.classes, len(sample)))
-    found: dict[int, Discriminant] = {}
+    found: dict[int, tuple[Floats, Floats, Floats, Floats]] = {}
 
     scalars = [index for index, criterion in enumerate(criteria) if len(criterion.columns) == 1]
     batch = max(1, _BATCH_VALUES // (len(sample) * sample.classes))
@@ -70,7 +76,7 @@ def cross_fit(sample: Sample, criteria: Sequence[Criterion]) -> CrossFitted:
         odds[chosen], slopes, offsets = _fit_scalars(standard[columns], known[columns], sample, len(criteria))
         for place, (index, column) in enumerate(zip(chosen, columns, strict=True)):
             one = slice(column, column + 1)
-            found[index] = Discriminant(centre[one], spread[one], slopes[place], offsets[place])
+            found[index] = (centre[one], spread[one], slopes[place], offsets[place])
 
     for index, criterion in enumerate(criteria):
         if index not in found:
@@ -78,10 +84,18 @@ def cross_fit(sample: Sample, criteria: Sequence[Criterion]) -> CrossFitted:
             odds[index], slopes, offsets = _fit_vector(
                 standard[columns], known[columns].sum(axis=0) > 0, sample
             )
-            found[index] = Discriminant(centre[columns], spread[columns], slopes, offsets)
+            found[index] = (centre[columns], spread[columns], slopes, offsets)
 
     information = np.log(2) - _log_loss(odds, sample)
-    return CrossFitted([found[index] for index in range(len(criteria))], _degrees(odds), information)
+    heard = np.maximum(np.count_nonzero(odds, axis=(1, 2)), 1)
+    sizes = np.sqrt((odds**2).sum(axis=(1, 2)) / heard)
+    units = (_UNIT * sizes + _LEAST_UNIT if commensurate else np.ones(len(criteria)))[:, None]
+    discriminants = [Discriminant(*found[index], unit) for index, unit in enumerate(units)]
+    return CrossFitted(discriminants, logistic(odds / units[..., None]), information, np.tanh(sizes / 4) / 2)
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return NEUTRAL + np.tanh(log_odds / 2) / 2
 
 
 def _fit_scalars(
@@ -166,10 +180,6 @@ def _log_odds(scores: Floats) -> Floats:
         return scores - scores[..., ::-1, :]
     likelihoods = np.exp(np.maximum(scores - scores.max(axis=-2, keepdims=True), -30))
     return np.log(likelihoods / ((1 - np.eye(classes)) @ likelihoods) * (classes - 1))
-
-
-def _degrees(log_odds: Floats) -> Floats:
-    return NEUTRAL + np.tanh(log_odds * (_SOFTNESS / 2)) / 2
 
 
 def _log_loss(odds: Floats, sample: Sample) -> Floats:

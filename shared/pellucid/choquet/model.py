@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pellucid.choquet.capacity import Capacity, Floats, Indices, SetFunction, TwoAdditiveCapacity
 from pellucid.choquet.criteria import Criterion
-from pellucid.choquet.degrees import NEUTRAL, Discriminant
+from pellucid.choquet.degrees import NEUTRAL, Discriminant, logistic
 from pellucid.documents import Document
 
 
@@ -104,10 +104,6 @@ class ChoquetModel:
             else TwoAdditiveCapacity(arrays["shapley"], arrays["interactions"])
         )
         return cls(criteria, discriminants, capacity, data["link"] and Link(**data["link"]), data["positive"])
-
-
-def logistic(log_odds: Floats) -> Floats:
-    return 0.5 + np.tanh(log_odds / 2) / 2
 
 
 def class_shares(scored: Floats, positive: int) -> Floats:

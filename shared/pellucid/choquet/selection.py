@@ -13,7 +13,7 @@ from pellucid.choquet.path import Selection, Stage, Step, Stop
 from pellucid.choquet.plan import Plan
 from pellucid.choquet.sample import Sample
 from pellucid.choquet.screening import screen
-from pellucid.choquet.two_additive import TwoAdditiveLearner
+from pellucid.choquet.two_additive import TwoAdditiveLearner, doubts
 from pellucid.errors import InputError
 
 _PRINTED_DIGITS = 3  # the paper discards together criteria whose printed indices are equal
@@ -54,7 +54,7 @@ def _check(criteria: Sequence[Criterion], width: int) -> None:
 class _Selector:
     def __init__(self, sample: Sample, criteria: Sequence[Criterion], plan: Plan) -> None:
         self.sample, self.criteria, self.plan = sample, criteria, plan
-        self.fitted = cross_fit(sample, criteria)
+        self.fitted = cross_fit(sample, criteria, commensurate=plan.capacity == "2-additive")
         self.stages: list[Stage] = []
         self.learned: dict[tuple[int, ...], tuple[Step, Learned]] = {}
         everything = range(len(criteria))
@@ -135,9 +135,8 @@ class _Selector:
 
     def _learner(self, pool: Sequence[int]) -> Learner:
         if self.plan.capacity == "2-additive":
-            return TwoAdditiveLearner(
-                self.fitted.degrees[pool], self.sample, len(self.screened) / len(self.criteria)
-            )
+            doubt = doubts(self.fitted.strength[pool], len(self.screened) / len(self.criteria))
+            return TwoAdditiveLearner(self.fitted.degrees[pool], self.sample, doubt)
         from pellucid.choquet.hlms import HlmsLearner  # numba takes longer to load than a default fit
 
         return HlmsLearner(self.fitted.degrees[pool], self.sample)

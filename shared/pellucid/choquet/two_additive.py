@@ -12,27 +12,35 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 from scipy.optimize import nnls
 
 from pellucid.choquet.capacity import Floats, Indices, TwoAdditiveCapacity
-from pellucid.choquet.degrees import NEUTRAL
+from pellucid.choquet.degrees import NEUTRAL, logistic
 from pellucid.choquet.learning import Learned
-from pellucid.choquet.model import Link, logistic
+from pellucid.choquet.model import Link
 from pellucid.choquet.sample import Sample
 
 _SHAPLEY_RIDGE = 0.15
-_USUAL_SPREAD = 0.15
+_USUAL_STRENGTH = 0.15
 _LENIENCE = 1.5
-_PAIR_RIDGE = 0.1
-_PAIR_TOLL = 0.03  # times the root of the cases: a pair must gain more than chance alone would give it
+_PAIR_RIDGE = 0.05
+_PAIR_TOLL = 0.025  # times the root of the cases: a pair must gain more than chance alone would give it
 _OFFSET_RIDGE = 0.1
 _NEWCOMERS = 16
 _TOLERANCE = 1e-4
 _MAX_ITERATIONS = 200
 
 
+def doubts(strength: Floats, passed: float) -> Floats:
+    """Weak criteria are doubted more, and much more when only a small share `passed` screening.
+
+    The best of a thousand columns is often a chance finding, and the best of thirteen is not.
+    """
+    return (strength / _USUAL_STRENGTH + 0.01) ** (_LENIENCE * passed - 2)
+
+
 class TwoAdditiveLearner:
     """Newton's method on the few terms in use. Each fit starts from the one before."""
 
-    def __init__(self, degrees: Floats, sample: Sample, passed: float = 1.0) -> None:
-        """`passed` is the share of the criteria on offer that passed screening."""
+    def __init__(self, degrees: Floats, sample: Sample, doubt: Floats | float = 1.0) -> None:
+        """`doubt` scales the penalty on each criterion's Shapley value."""
         n, scored = len(degrees), len(sample.scored)
         singles = degrees[:, sample.scored].reshape(n, -1) - NEUTRAL
         first, second = np.triu_indices(n, 1)
@@ -50,10 +58,7 @@ class TwoAdditiveLearner:
         self._ridge = np.repeat([0, _PAIR_RIDGE, _PAIR_RIDGE, _OFFSET_RIDGE], sizes)
         self._toll = np.abs(self._sign) * _PAIR_TOLL * np.sqrt(len(sample))
         self._shares = ((np.eye(n + 1)[self._first] + np.eye(n + 1)[self._second]) / 2)[:, :n]
-        # A weak criterion's degrees stay near 0.5, so one ridge for all would hold it back twice. That is
-        # right only where it is the best of many, and so probably a chance finding.
-        spreads = singles.std(axis=1) / _USUAL_SPREAD + 0.01
-        self._shapley_ridge = _SHAPLEY_RIDGE * spreads ** (_LENIENCE * passed)
+        self._shapley_ridge = _SHAPLEY_RIDGE * np.broadcast_to(doubt, n)
         self._weights = np.zeros(len(self._terms))
 
         self._targets, self._balance = sample.targets.ravel(), sample.balance.ravel()

@@ -42,7 +42,7 @@ def interaction_heatmap(names: Sequence[str], interactions: Floats) -> go.Figure
         xgap=1,
         ygap=1,
         colorbar={
-            "title": "Interaction",
+            "title": {"text": "Interaction", "side": "right"},
             "tickvals": [-reach, 0, reach],
             "ticktext": [f"{-reach:.2g} redundant", "0", f"{reach:+.2g} complementary"],
         },
@@ -78,9 +78,16 @@ def elimination_path(stage: Stage, discards: Sequence[str], rate: str, with_loss
             "dtick": 1 + sizes[0] // 20,
             "showgrid": False,
         },
-        yaxis={"title": rate, "tickformat": ".1%", "automargin": True},
-        yaxis2={"title": "Loss", "overlaying": "y", "side": "right", "showgrid": False, "automargin": True},
-        legend={"orientation": "h", "y": -0.3},
+        yaxis={"title": {"text": rate, "standoff": 12}, "tickformat": ".1~%", "automargin": True},
+        yaxis2={
+            "title": "Loss",
+            "overlaying": "y",
+            "tickmode": "auto",
+            "side": "right",
+            "showgrid": False,
+            "automargin": True,
+        },
+        legend={"orientation": "h", "y": 1.08, "yanchor": "bottom"},
     )
     if with_loss:
         figure.add_scatter(
@@ -166,7 +173,7 @@ def _named_axis(names: Sequence[str]) -> dict[str, Any]:
     return {
         "tickvals": list(range(len(names))),
         "ticktext": [plain(name) for name in short],
-        "ticksuffix": " ",
+        "ticklabelstandoff": 6,
         "automargin": True,
         "showgrid": False,
         "zeroline": False,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pellucid.choquet.degrees import NEUTRAL as NO_EVIDENCE
 from pellucid.methods.choquet.evidence import ChoquetEvidence, Contribution
 from pellucid.plots import choquet as plots
 from pellucid.plots.blocks import Block, Cell, Chart, Table, Text
@@ -63,17 +64,17 @@ def contribution_blocks(
         (colours[subject], colours[other] if len(classes) == 2 else NEUTRAL),
         evidence.cut_off,
     )
-    header = ["Criterion", "Value", "Confidence", "Weight", "Contribution", "What it measures"]
+    header = ["Criterion", "Value", "Confidence", "Weight", "Contribution", "Move", "What it measures"]
     rows: list[list[Cell]] = [
         [
             one.criterion,
             one.value,
-            *_rounded(one.degrees[label], one.weights[label], one.amount(label)),
+            *_rounded(one.degrees[label], one.weights[label], one.amount(label), one.push(label)),
             one.meaning,
         ]
         for one in ranked
     ]
-    rows.append(["Score", "", None, 1.0, round(score, 4), ""])
+    rows.append(["Score", "", None, 1.0, *_rounded(score, score - NO_EVIDENCE), ""])
     width = len(header) if any(one.meaning for one in ranked) else len(header) - 1
     return [
         Text(finding, "finding"),
@@ -85,9 +86,10 @@ def contribution_blocks(
         ),
         Table(header[:width], [row[:width] for row in rows]),
         Text(
-            f"Confidence is how strongly a criterion alone speaks for {subject}: 0.5 is neutral. Its weight "
-            "in this case depends on which others agree with it. A contribution is confidence times weight, "
-            "and the contributions add up to the score exactly.",
+            f"Confidence is how far a criterion's value lies towards {subject}, from 0 to 1: 0.5 is neutral. "
+            "Its weight in this case depends on which others agree with it. A contribution is confidence "
+            "times weight, and the contributions add up to the score exactly. A move is the bar above: what "
+            "the criterion adds beyond a neutral value.",
             "caption",
         ),
     ]

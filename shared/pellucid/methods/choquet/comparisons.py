@@ -60,10 +60,10 @@ def _blocks(comparison: Comparison) -> list[Block]:
         ),
         Text(
             "Sequential selectors add or remove one criterion at a time, and floating ones may take a step "
-            "back. All start from the same screened criteria and choose inside each training fold. Every "
-            "subset is then judged by one Gaussian Bayes classifier on the held-out cases. Balanced accuracy "
-            "is the mean of the shares of each class called correctly. Brackets give the 95% interval of the "
-            "paired difference: where it includes 0, the data do not show a difference.",
+            "back. All start from the same screened criteria and choose inside each training fold. Except in "
+            "the last row, one Gaussian Bayes classifier then judges every subset on the held-out cases. "
+            "Balanced accuracy is the mean of the shares of each class called correctly. Brackets give the "
+            "95% interval of the paired difference: where it includes 0, the data do not show a difference.",
             "caption",
         ),
         Table(

@@ -24,6 +24,8 @@ from pellucid.methods.protocol import Fitted, Parts, Prediction, SavedModel, Tas
 from pellucid.progress import Progress
 from pellucid.results import FINAL
 
+_NO_VALUES = "Every criterion that the model uses is missing, so the answer rests on no evidence."
+
 
 @dataclass(frozen=True)
 class Model:
@@ -47,7 +49,9 @@ class Model:
         table = self.inputs(cases)
         scores = self.classifier.probabilities(table)
         embedding = self.embedding(table).astype(np.float32)
-        return Prediction(scores, most_likely(scores, self.classifier.positive), embedding)
+        return Prediction(
+            scores, most_likely(scores, self.classifier.positive), embedding, self._cautions(cases, table)
+        )
 
     def explain(self, case: CaseSet, options: Mapping[str, Any]) -> Document:
         self._check(case)
@@ -74,6 +78,14 @@ class Model:
             "selection": self.selection.to_document().to_bytes(),
         }
         return SavedModel(parts, indices=stored_indices(self.selection, path=self.final))
+
+    def _cautions(self, cases: CaseSet, table: Floats) -> list[str]:
+        columns = [column for criterion in self.classifier.criteria for column in criterion.columns]
+        others = (
+            self.reader.cautions(cases, self.drawn_share) if self.schema.modalities else [""] * len(cases)
+        )
+        silent = np.isnan(table[:, columns]).all(axis=1)
+        return [_NO_VALUES if none else other for none, other in zip(silent, others, strict=True)]
 
     def _check(self, cases: CaseSet) -> None:
         """Refuse input on which every criterion would be silent for a reason that the user can mend."""

@@ -125,7 +125,7 @@ def _interactions(final: Selection) -> list[Block]:
     names, pairs = _kept_names(final), final.final.interactions
     first, second = np.unravel_index(np.abs(pairs).argmax(), pairs.shape)
     strongest = pairs[first, second]
-    finding = "The criteria kept do not interact: each adds its own evidence, whatever the others say."
+    finding = "No pair of the criteria kept interacts clearly, so the model lets their evidence add up."
     if strongest:
         how = "count most when they agree" if strongest > 0 else "can stand in for each other"
         finding = (

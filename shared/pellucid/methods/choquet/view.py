@@ -8,7 +8,7 @@ from pellucid.methods.choquet.comparisons import comparison_sections
 from pellucid.methods.choquet.evidence import ChoquetEvidence
 from pellucid.methods.choquet.sections import describe_selection, indices_csv, selection_sections
 from pellucid.methods.choquet.settings import Settings
-from pellucid.methods.lesion_inputs.view import contour_blocks, contour_warning, describe_contours
+from pellucid.methods.lesion_inputs.view import contour_blocks, describe_contours
 from pellucid.methods.viewing import StoredExplanation, StoredRun
 from pellucid.plots.blocks import Section
 
@@ -26,8 +26,7 @@ def run_sections(run: StoredRun) -> list[Section]:
 
 def reason(run: StoredRun, explanation: StoredExplanation) -> str:
     evidence = ChoquetEvidence.read(explanation.evidence)
-    why = contribution_reason(evidence, run.outcome.classes, explanation.diagnosis.predicted)
-    return f"{why} {contour_warning(explanation)}".strip()
+    return contribution_reason(evidence, run.outcome.classes, explanation.diagnosis.predicted)
 
 
 def case_sections(run: StoredRun, explanation: StoredExplanation) -> list[Section]:
