@@ -47,7 +47,8 @@ def test_planted_criteria_are_found_on_average(planted):
 def test_every_step_follows_the_rule(planted):
     (stage,) = ChoquetSelector().fit(*planted(200, 13, 4, shift=1)).selection_.stages
     assert [len(step.criteria) for step in stage.steps] == list(range(13, 1, -1))
-    assert stage.steps[stage.chosen].loss == min(step.loss for step in stage.steps)
+    assert stage.steps[stage.chosen].loss < min(step.loss for step in stage.steps[stage.chosen + 1 :])
+    assert stage.steps[stage.chosen].loss < min(step.loss for step in stage.steps) + 0.005
     for step, after in pairwise(stage.steps):
         (out,) = weakest(step.shapley, step.interactions)
         assert set(step.criteria) - set(after.criteria) == {step.criteria[out]}

@@ -16,6 +16,7 @@ from pellucid.choquet.screening import screen
 from pellucid.choquet.two_additive import TwoAdditiveLearner, doubts
 from pellucid.errors import InputError
 
+_PRICE = 0.1  # in summed log loss: what a criterion must save to be worth a reader's attention
 _PRINTED_DIGITS = 3  # the paper discards together criteria whose printed indices are equal
 
 
@@ -129,7 +130,8 @@ class _Selector:
         if exact or plan.procedure == "paper":
             chosen = len(steps) - 1 - (stop == "rate-fell")
         else:
-            chosen = min(reversed(range(len(steps))), key=lambda number: steps[number].loss)
+            costs = [one.loss * len(self.sample) + _PRICE * len(one.criteria) for one in steps]
+            chosen = int(np.argmin(costs))
         self.stages.append(Stage(name[:1].upper() + name[1:], steps, chosen, stop))
         return list(steps[chosen].criteria)
 

@@ -48,7 +48,7 @@ def describe_selection(findings: Document, settings: SelectionSettings) -> str:
         "Among criteria with a Shapley value below 1/n, the one with the least absolute interaction was "
         "discarded, step by step, within each modality and family and then across them"
     )
-    ending = "the step with the least held-out log loss was kept"
+    ending = "the step with the least held-out log loss, after a small charge for each criterion, was kept"
     if settings.selection == "paper":
         ending = "this stopped when the recognition rate on the learning cases fell"
     if settings.keep:
@@ -169,7 +169,7 @@ def _elimination(final: Selection, settings: SelectionSettings) -> list[Block]:
         why = (
             _STOPS[stage.stop]
             if on_learning_cases or stage.stop == "size"
-            else "that step had the least loss"
+            else "more criteria hardly lower the loss, if at all"
         )
         rows: list[list[Cell]] = [
             [
