@@ -56,7 +56,7 @@ def _warp(images: Tensor, angle: Tensor, scale: Tensor) -> Tensor:
 
 
 def _restain(images: Tensor, amounts: Tensor) -> Tensor:
-    """Optical densities add, so scaling each stain is one 3 × 3 matrix on the logarithm. Glass stays white."""
+    """Optical densities add, so scaling each stain is one 3 × 3 matrix on the logarithm."""
     to_stains, to_colours = images.new_tensor(hed_from_rgb), images.new_tensor(rgb_from_hed)
     mixing = to_stains * amounts[:, None, :] @ to_colours
     return torch.einsum("nchw,ncd->ndhw", images.clamp_min(1 / 255).log(), mixing).exp()

@@ -16,6 +16,8 @@ from pellucid.vision.published import describe, read_weights
 from pellucid.vision.stages import LAST, read_layers, resolve_layers
 from pellucid.vision.zoo import SIZES, STANDARD_CNN, Architecture
 
+_OWN_SEED = 2**40 + 7  # no run has it, so no weights file holds the weights that it draws
+
 
 class StandardCnn(nn.Module):
     """The convolutions of Lombardi et al. 2025. Its dense layers are a head."""
@@ -103,7 +105,9 @@ def create_backbone(
     state = read_weights(name, config, weights)
     mean, std = tuple(config["mean"]), tuple(config["std"])
     try:
-        model = _create(model_name, arguments, state, seed)
+        model = _create(model_name, arguments, state)
+        if state is not None:
+            _check_loaded(model, _create(model_name, arguments))
         architecture = read_at(model, Architecture(name, model_name, arguments, size, mean, std), layer)
     except (RuntimeError, AssertionError, TypeError, KeyError) as error:
         raise InputError(
@@ -125,7 +129,10 @@ def read_at(model: Any, architecture: Architecture, layer: str) -> Architecture:
 
 
 def _create(
-    model_name: str, arguments: Mapping[str, Any], state: dict[str, Tensor] | None = None, seed: int = 0
+    model_name: str,
+    arguments: Mapping[str, Any],
+    state: dict[str, Tensor] | None = None,
+    seed: int = _OWN_SEED,
 ) -> Any:
     options = {**arguments, "num_classes": 0}
     with torch.random.fork_rng([]):
@@ -146,6 +153,13 @@ def _create(
             {name: tensor for name, tensor in state.items() if name.startswith("features.")}
         )
     return model.eval()
+
+
+def _check_loaded(model: nn.Module, untrained: nn.Module) -> None:
+    """timm passes over missing weights in silence when it drops a classifier."""
+    for (name, weight), start in zip(model.named_parameters(), untrained.parameters(), strict=True):
+        if start.ndim > 1 and torch.equal(weight, start) and start.max() > start.min():
+            raise RuntimeError(f"they have no {name}")
 
 
 def _as_maps(model: Any, features: Any) -> Tensor:

@@ -1,19 +1,16 @@
-"""Running a frozen network fast: folded batch norms, channels-last, and 16-bit products where native."""
+"""Running a frozen network fast: in small batches, and in 16 bits where that is native."""
 
-import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from timm.layers import BatchNormAct2d, Conv2dSame
 from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from pellucid.errors import LimitError
 from pellucid.vision.backbone import Backbone
+from pellucid.vision.folding import for_inference
 
 
 def compute_dtype(device: str, precision: str) -> torch.dtype:
@@ -25,6 +22,12 @@ def compute_dtype(device: str, precision: str) -> torch.dtype:
     return (
         torch.bfloat16 if device == "cpu" and torch.cpu.get_capabilities().get("amx_bf16") else torch.float32
     )
+
+
+def training_dtype(network: nn.Module, device: str, precision: str) -> torch.dtype:
+    """A CPU finds the gradients of depthwise convolutions more slowly in 16 bits than in 32."""
+    depthwise = any(isinstance(module, nn.Conv2d) and module.groups > 1 for module in network.modules())
+    return torch.float32 if device == "cpu" and depthwise else compute_dtype(device, precision)
 
 
 @contextmanager
@@ -46,67 +49,6 @@ def as_images(tiles: NDArray[np.uint8], device: str) -> Tensor:
     return torch.from_numpy(np.require(tiles, requirements="CW")).to(device).permute(0, 3, 1, 2) / 255
 
 
-def for_inference(backbone: Backbone, device: str, dtype: torch.dtype) -> Backbone:
-    """A copy that computes the same maps sooner, and cannot be trained."""
-    fast = _folded(backbone).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    for module in fast.modules():
-        if type(module) in (nn.Conv2d, Conv2dSame, nn.Linear):
-            module.to(dtype)  # autocast would otherwise convert frozen weights on every call
-    return fast
-
-
-def _folded(backbone: Backbone) -> Backbone:
-    """Merge each batch norm into the convolution before it, where nothing else reads that convolution."""
-    copied = copy.deepcopy(backbone)
-    for convolution, name, norm in _foldable(copied):
-        weight, bias = fuse_conv_bn_weights(
-            convolution.weight,
-            convolution.bias,
-            norm.running_mean,
-            norm.running_var,
-            norm.eps,
-            norm.weight,
-            norm.bias,
-        )
-        convolution.weight, convolution.bias = weight, bias
-        copied.set_submodule(name, norm.act if isinstance(norm, BatchNormAct2d) else nn.Identity())
-    return copied.requires_grad_(False)
-
-
-def _foldable(backbone: Backbone) -> list[tuple[Any, str, Any]]:
-    """Read the pairs off the autograd graph of one pass, which works for any architecture."""
-    norms = {m: name for name, m in backbone.named_modules() if type(m) in (nn.BatchNorm2d, BatchNormAct2d)}
-    if not norms:
-        return []
-    made_by: dict[Any, nn.Module] = {}
-    fed: list[tuple[Any, nn.Module]] = []
-    hooks = [
-        norm.register_forward_pre_hook(lambda m, inputs: fed.append((inputs[0].grad_fn, m))) for norm in norms
-    ]
-    hooks += [
-        module.register_forward_hook(lambda m, _, output: made_by.update({output.grad_fn: m}))
-        for module in backbone.modules()
-        if type(module) in (nn.Conv2d, Conv2dSame)
-    ]
-    with torch.inference_mode(False), torch.enable_grad():
-        last = backbone(backbone.blank().requires_grad_()).grad_fn
-    for hook in hooks:
-        hook.remove()
-    readers: dict[Any, int] = {last: 1}
-    waiting = [last]
-    while waiting:
-        for node, _ in waiting.pop().next_functions:  # type: ignore[union-attr]
-            if node is not None and node not in readers:
-                waiting.append(node)
-            readers[node] = readers.get(node, 0) + 1
-    calls = [*made_by.values(), *(norm for _, norm in fed)]
-    return [
-        (made_by[node], norms[norm], norm)
-        for node, norm in fed
-        if node in made_by and readers.get(node) == calls.count(made_by[node]) == calls.count(norm) == 1
-    ]
-
-
 class Runner:
     """A frozen backbone on a device, from tiles to maps."""
 
@@ -114,7 +56,7 @@ class Runner:
         self.device = device
         self.dtype = compute_dtype(device, precision)
         # A CPU is fastest while a batch's activations stay in its cache, and a GPU when it is full.
-        pixels = (4 if device == "cpu" else 64) * 224**2
+        pixels = (8 if device == "cpu" else 64) * 224**2
         self.batch_size = max(1, min(64, pixels // backbone.architecture.size**2))
         # In 16 bits, a CPU's matrix products round differently by batch size. Its convolutions do not.
         dense = any(isinstance(module, nn.Linear) for module in backbone.modules())

@@ -16,7 +16,7 @@ from pellucid.methods.protocol import Task
 from pellucid.progress import Progress
 from pellucid.vision.augmentation import Augmentation
 from pellucid.vision.heads import Head
-from pellucid.vision.inference import compute_dtype, computing
+from pellucid.vision.inference import computing, training_dtype
 from pellucid.vision.lessons import Lessons
 from pellucid.vision.tail import Tail
 from pellucid.vision.training import History, Schedule, Trainer, learned_tensors
@@ -111,7 +111,7 @@ class Fitting:
             self.lessons,
             replace(schedule, learn_norms=scratch),
             self.task.seed + 1,
-            compute_dtype(self.device, settings.precision),
+            training_dtype(body, self.device, settings.precision),
             _augmentation(settings),
         )
         self._train("layers", trainer, progress)
@@ -128,13 +128,13 @@ class Fitting:
 
     def _train(self, phase: Phase, trainer: Trainer, progress: Progress) -> None:
         checkpoints, name = self.encoder.workspace.checkpoints, f"{self.task.name}-{phase}"
-        if checkpoints and (saved := checkpoints.load(name)):
+        if checkpoints is not None and (saved := checkpoints.load(name)):
             trainer.resume(Document.from_bytes(saved))
             progress.log(f"Resuming {name} after epoch {len(trainer.history.training)}")
             for epoch in range(len(trainer.history.training)):
                 self._plot(trainer.history, epoch + 1)
         for history in trainer.epochs():
-            if checkpoints:
+            if checkpoints is not None:
                 checkpoints.save(name, trainer.checkpoint().to_bytes())
             done, most = len(history.training), trainer.schedule.epochs
             self._plot(history, done)

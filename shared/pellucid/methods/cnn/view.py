@@ -49,8 +49,8 @@ def describe(run: StoredRun) -> str:
         name for name in ("flip", "rotation", "zoom", "brightness", "stain_jitter") if getattr(settings, name)
     ]
     sentences = [
-        f"Images were read at {found.image_size} pixels by {found.backbone} (layers: {found.layer}), starting "
-        f"from {origin}.",
+        f"Images were read at {found.image_size} pixels by {found.backbone} (layers: {found.layer}), "
+        f"starting from {origin}.",
         NORMALISATIONS[found.normalisation],
         f"{found.tiled} large images were cut into tiles, whose features were averaged."
         if found.tiled
@@ -80,9 +80,7 @@ def reason(run: StoredRun, explanation: StoredExplanation) -> str:
     evidence, name = Evidence.from_document(explanation.evidence), explanation.diagnosis.predicted
     heat = evidence.heat(name, "grad-cam")
     if not has_evidence(heat):
-        return (
-            f"{NO_EVIDENCE}: no part of the image speaks for {name} more than typical training tissue does."
-        )
+        return f"{NO_EVIDENCE}: no part of the image speaks for {name}."
     share = (np.searchsorted(np.sort(heat, axis=None)[::-1].cumsum(), heat.sum() / 2) + 1) / heat.size
     row, column = np.array(np.unravel_index(heat.argmax(), heat.shape)) * 3 // heat.shape
     place = f"{('upper', 'middle', 'lower')[row]} {('left', 'centre', 'right')[column]}".replace(
@@ -209,7 +207,7 @@ def _checks(found: Findings) -> list[Block]:
             ]
         ),
         Text(
-            f"Correlation between the real map and the randomised network's, over {check.cases} held-out cases. "
+            f"Correlation of the real map with the randomised network's, over {check.cases} held-out cases. "
             f"Near 0 is good; above {_TOO_ALIKE} the check fails.",
             "caption",
         ),
@@ -227,8 +225,8 @@ def _checks(found: Findings) -> list[Block]:
         *blocks,
         Table(["True class", "Cases", "Evidence inside the mask", "Hottest point inside", "By chance"], rows),
         Text(
-            "Agreement with the data set's masks, for held-out cases and their true class's map. Chance is the "
-            "share of the image that the masks cover. The network never saw a mask.",
+            "Agreement with the data set's masks, for held-out cases and their true class's map. Chance "
+            "is the share of the image that the masks cover. The network never saw a mask.",
             "caption",
         ),
     ]
@@ -247,7 +245,7 @@ def _training(curves: Sequence[Curves]) -> list[Block]:
     if unchanged := sum(each.phase == "layers" and not each.kept for each in curves):
         blocks.append(
             Text(
-                f"In {unchanged} of the models, training the layers never helped, so they were kept as they were.",
+                f"In {unchanged} of the models, training the layers never helped, so they were left unchanged.",
                 "note",
             )
         )

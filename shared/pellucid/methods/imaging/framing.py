@@ -91,8 +91,8 @@ def mixed_scales(scales: Sequence[float]) -> str | None:
     if not scales or scales[-1] <= scales[0] * _SCALE_TOLERANCE**2:
         return None
     return (
-        f"The network saw these images at {scales[0]:.3g} to {scales[-1]:.3g} µm per pixel. If the scale differs "
-        "between classes, it can learn that in place of the tissue. Set microns_per_pixel to even this out."
+        f"The network saw these images at {scales[0]:.3g} to {scales[-1]:.3g} µm per pixel. If the "
+        "scale differs between classes, it can learn that. Set microns_per_pixel to even this out."
     )
 
 

@@ -23,7 +23,7 @@ class ImageSettings(RunSettings):
         "efficientnet",
         title="Network",
         description=f"The network that reads the images: {', '.join(ZOO)}, any timm model by name, or "
-        "`hf-hub:OWNER/NAME`. A run that starts from another keeps that run's network, layer, size and colours.",
+        "`hf-hub:OWNER/NAME`. A run that starts from another keeps its network, layer, size and colours.",
         examples=list(ZOO),
     )
     weights: str = Field(

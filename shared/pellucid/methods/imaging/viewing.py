@@ -51,8 +51,8 @@ def seen_blocks(
     else:
         side = layout.boxes[0, 2] - layout.boxes[0, 0]
         text = (
-            f"The image was cut into tiles of {side} pixels, each resized to {size}{at_scale}. Blank ones were "
-            f"skipped, and the evidence was averaged over the {count} outlined."
+            f"The image was cut into tiles of {side} pixels, each resized to {size}{at_scale}. Blank ones "
+            f"were skipped, and the evidence was averaged over the {count} outlined."
         )
         picture = Image.fromarray(preview).convert("RGB")
         for corners in _corners(layout, picture):

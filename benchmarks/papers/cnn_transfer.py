@@ -1,0 +1,55 @@
+"""The lattice paper's transfer experiment, with EBHI in place of BreakHis: pretrain, then move to Warwick-QU.
+
+Sized for a CPU: the last block trains for at most 4 epochs, or 20 with PELLUCID_FULL=1.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from pellucid.cases import CaseSet
+from pellucid.results import FINAL
+from pellucid.study import Study, cross_validate
+from pellucid.study.diagnosing import Diagnoser
+from pellucid.study.external import evaluate
+from pellucid.study.records import Ancestry
+
+from benchmarks.accuracy.cnn import in_points
+from benchmarks.harness import Figure
+from benchmarks.studies import imported, opened, study
+
+
+def run() -> Iterator[Figure]:
+    tuning = {"training": "last_block", "epochs": 20 if os.environ.get("PELLUCID_FULL") else 4}
+    ebhi, warwick = imported("ebhi/manifest.csv"), imported("warwick-qu")
+    ebhi = replace(ebhi, cases=[case for case in ebhi if case.label != "atypical"])  # Warwick-QU has none
+    pretrained = study("cnn", ebhi, test_size=0.2, **tuning)
+    yield _accuracy("EBHI, benign or malignant: last block tuned, one hold-out", pretrained)
+    method, _ = opened("cnn")
+    diagnoser = Diagnoser.load(method, pretrained.models[FINAL].saved.parts)
+    unchanged = evaluate(diagnoser, method, warwick, np.zeros(len(warwick), bool))
+    unfamiliar = np.mean([each.unfamiliar for each in unchanged.predictions])
+    yield _accuracy("Warwick-QU: the EBHI model as it is", unchanged, f"{unfamiliar:.0%} flagged unfamiliar")
+    yield _accuracy("Warwick-QU: ImageNet network, new head", study("cnn", warwick))
+    yield _accuracy("Warwick-QU: EBHI network, new head", _continued("cnn", warwick, pretrained))
+    yield _accuracy("Warwick-QU: EBHI network, lattice", _continued("lattice", warwick, pretrained))
+    tuned = _continued("cnn", warwick, pretrained, **tuning)
+    yield _accuracy("Warwick-QU: EBHI network, fine-tuned", tuned)
+    yield _accuracy(
+        "Warwick-QU: EBHI network, fine-tuned, lattice", _continued("lattice", warwick, tuned, True)
+    )
+
+
+def _continued(name: str, cases: CaseSet, earlier: Study, same_cases: bool = False, **given: object) -> Study:
+    rows = np.arange(len(cases))
+    seen = {model: np.isin(rows, each.trained_on) & same_cases for model, each in earlier.models.items()}
+    method, settings = opened(name, **given)
+    return cross_validate(
+        method, cases, settings, ancestry=Ancestry(seen, lambda m: earlier.models[m].saved.parts)
+    )
+
+
+def _accuracy(name: str, found: Study, detail: str = "") -> Figure:
+    metrics = found.outcome.metrics
+    return in_points(f"{name}, %", metrics["accuracy"], detail=f"AUC {metrics['auc'].value:.3f} {detail}")
