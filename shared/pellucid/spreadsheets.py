@@ -1,10 +1,18 @@
-"""CSV that a spreadsheet opens without running anything."""
+"""Text as spreadsheets save it, and CSV that they open without running anything."""
 
 import csv
 import io
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def read_text(path: Path) -> str:
+    """In any encoding that Excel writes: UTF-8 or UTF-16 with a byte order mark, UTF-8 or Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -25,5 +25,6 @@ def load_demo(client: Client, say: Callable[[str], None]) -> None:
             for method in methods:
                 client.submit_training(dataset, method)
     say(
-        f"The examples are loaded; the Jobs page shows their training. Files to try uploading are in {folder}."
+        "The examples are loaded; the Jobs page shows their training. Files to try "
+        f"uploading are in {folder}."
     )

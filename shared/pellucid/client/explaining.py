@@ -91,6 +91,8 @@ class Explaining(RunActions):
             files = FileStore(scratch)
             if case is not None:
                 subjects = [self._stored_subject(chosen, case)]
+            elif path is not None and isinstance(mask, Path | str):
+                subjects, mask = [_Subject(self._masked_case(path, mask, files, spacing_mm))], None
             elif path is not None:
                 subjects = [_Subject(each) for each in self._new_cases(chosen, path, files, spacing_mm)]
             else:
@@ -100,6 +102,8 @@ class Explaining(RunActions):
                     f"{path} has {len(subjects)} cases, and at most {at_most} can be explained here. "
                     "Use `predict` for many cases."
                 )
+            if isinstance(mask, Path | str):
+                raise InputError("A mask file goes with an image file. For a stored case, give a box.")
             if box is not None or mask is not None or modality is not None:
                 marked = self._marked(subjects, files, box, mask, modality)
                 subjects = [replace(subjects[0], case=marked)]
@@ -252,15 +256,28 @@ class Explaining(RunActions):
             raise InputError(f"{skipped.path}: {skipped.reason}")
         return conform(draft.cases, run.columns)
 
+    def _masked_case(
+        self, path: Path | str, mask: Path | str, files: "PixelStore", spacing_mm: float | None
+    ) -> Case:
+        """Read together, since a volume's mask chooses its slice."""
+        from pellucid.data.images import read_picture
+        from pellucid.data.listing import ImageFile
+
+        file = ImageFile(self._readable(path), self._readable(mask))
+        found = read_picture(file, files, self._import_options(spacing_mm=spacing_mm))
+        if found.mask_problem:
+            raise InputError(found.mask_problem)
+        return Case(file.path.name, pictures=(found.picture,))
+
     def _marked(
         self,
         subjects: Sequence[_Subject],
         files: "PixelStore",
         box: Box | None,
-        mask: "Path | str | Pixels | None",
+        mask: "Pixels | None",
         modality: str | None,
     ) -> Case:
-        from pellucid.data import read_mask
+        from pellucid.data.images import checked_box
 
         case = subjects[0].case
         if len(subjects) > 1 or len(case.pictures) != 1:
@@ -270,17 +287,9 @@ class Explaining(RunActions):
         picture = case.pictures[0]
         shape = (picture.height, picture.width)
         if box is not None:
-            top, left, bottom, right = box = tuple(map(int, box))  # type: ignore[assignment]
-            if not (0 <= top < bottom <= picture.height and 0 <= left < right <= picture.width):
-                raise InputError(
-                    f"The box {top},{left},{bottom},{right} is not inside the image of {shape[0]} rows and "
-                    f"{shape[1]} columns. Give top, left, bottom, right."
-                )
-            picture = replace(picture, box=box, mask=None)
+            picture = replace(picture, box=checked_box(box, shape), mask=None)
         if mask is not None:
-            region = (
-                read_mask(self._readable(mask), shape) if isinstance(mask, Path | str) else mask.astype(bool)
-            )
+            region = mask.astype(bool)
             if region.shape != shape or not region.any():
                 raise InputError(f"The mask must mark a region in {shape[0]} rows and {shape[1]} columns.")
             picture = replace(picture, mask=files.put(region), box=None)

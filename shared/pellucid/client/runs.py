@@ -93,7 +93,7 @@ class RunActions(DatasetActions, JobActions):
         self._require("member", "train")
         chosen = self.dataset(dataset)
         grid: list[tuple[str, RunSettings]] = []
-        for method, backbone in product(methods, backbones or [None]):
+        for method, backbone in product(methods, backbones or [""]):
             takes_one = backbone and "backbone" in settings_class(method).model_fields
             cell = (
                 method,

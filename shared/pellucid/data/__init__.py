@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pellucid.data.draft import Draft, Skipped
     from pellucid.data.editing import conform
-    from pellucid.data.images import read_case, read_image, read_mask
+    from pellucid.data.images import read_image, read_mask
     from pellucid.data.importing import read_dataset
     from pellucid.data.options import ImportOptions
     from pellucid.data.values import fold_label, parse_box, parse_value
@@ -19,7 +19,6 @@ __all__ = [
     "fold_label",
     "parse_box",
     "parse_value",
-    "read_case",
     "read_dataset",
     "read_image",
     "read_mask",
@@ -28,7 +27,7 @@ __all__ = [
 _HOMES = {
     "draft": ("Draft", "Skipped"),
     "editing": ("conform",),
-    "images": ("read_case", "read_image", "read_mask"),
+    "images": ("read_image", "read_mask"),
     "importing": ("read_dataset",),
     "options": ("ImportOptions",),
     "values": ("fold_label", "parse_box", "parse_value"),
