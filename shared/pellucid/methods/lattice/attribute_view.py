@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from pellucid.methods.imaging.viewing import seen_blocks
 from pellucid.methods.lattice.stored import Attribute, Evidence, Findings, MapKind, Patch
 from pellucid.methods.lattice_views.case import deciding_concept
-from pellucid.methods.lattice_views.display import LatticeDisplay, counted, share
+from pellucid.methods.lattice_views.display import LatticeDisplay, share
 from pellucid.methods.viewing import StoredRun
 from pellucid.plots.blocks import Block, Cell, Chart, Gallery, Photo, Stat, Stats, Table, Text
 from pellucid.plots.heatmaps import NO_EVIDENCE, colour_bar, has_evidence, heatmap_figure, overlay
 from pellucid.results import FINAL
+from pellucid.wording import counted
 
 _MAP_CAPTIONS: dict[MapKind, str] = {
     "exact": "These maps are exact: an attribute's score is the mean of its map.",
@@ -52,6 +54,8 @@ def overview_blocks(findings: Findings, display: LatticeDisplay) -> list[Block]:
     if findings.redundancy > 0.9:
         copies = "These attributes are nearly one score repeated, so their combinations explain little."
         blocks.append(Text(copies, "warning"))
+    if findings.caution:
+        blocks.append(Text(findings.caution, "warning"))
     return blocks
 
 
@@ -72,32 +76,33 @@ def gallery_photos(run: StoredRun, attribute: Attribute) -> list[Photo]:
 
 def map_blocks(run: StoredRun, display: LatticeDisplay, evidence: Evidence, model: str) -> list[Block]:
     """The deciding attributes' maps together, then each attribute that the case has."""
-    if evidence.pixels is None or evidence.layout is None:
+    if (seen := evidence.image) is None:
         return []
-    image, layout = run.preview(evidence.pixels), evidence.layout
-    present = [place for place in range(len(evidence.maps)) if evidence.row[place]]
+    image, layout = run.preview(seen.pixels), seen.layout
+    present = [place for place in range(len(seen.maps)) if evidence.row[place]]
     intent = display.lattice.intent(deciding_concept(display, evidence.row))
     deciding = [place for place in present if place in intent]
     blocks: list[Block] = []
     if deciding:
         blocks.append(Text(f"Yellow marks what decided: {display.listed(deciding)}."))
-        blocks.append(Chart(heatmap_figure(image, layout.stitch(evidence.maps[deciding].sum(axis=0)))))
+        blocks.append(Chart(heatmap_figure(image, layout.stitch(seen.maps[deciding].sum(axis=0)))))
     else:
         blocks.append(Text("Nothing that this image shows is in the deciding concept.", "note"))
     photos = []
     for place in deciding + [place for place in present if place not in deciding]:
-        heat = layout.stitch(evidence.maps[place])
-        caption = f"{display.names[place]}{' (decided)' * (place in deciding)}: {level_text(evidence, place)}"
+        heat = layout.stitch(seen.maps[place])
+        caption = f"{display.names[place]}{' (decided)' * (place in deciding)}"
+        caption += f": {seen.levels[place]:.1f} × its threshold"
         caption += "" if has_evidence(heat) else f". {NO_EVIDENCE}"
         photos.append(Photo(overlay(image, heat, max_side=320), caption))
     if photos:
         blocks += [Gallery(photos, "Each attribute that the image has", per_row=4), Chart(colour_bar())]
-    blocks.append(Text(_MAP_CAPTIONS[evidence.kind], "caption"))
+    blocks.append(Text(_MAP_CAPTIONS[seen.kind], "caption"))
     if model != FINAL:
         blocks.append(
             Text(
                 "This case was held out, so a model that never saw it explains it. That model found its own "
-                "attributes, which take the run's names where their maps agree. One marked \"this fold's own\" "
+                "attributes, which take the run's names where their maps agree. One called a fold's own "
                 "has no counterpart there.",
                 "caption",
             )
@@ -105,8 +110,10 @@ def map_blocks(run: StoredRun, display: LatticeDisplay, evidence: Evidence, mode
     return blocks
 
 
-def level_text(evidence: Evidence, place: int) -> str:
-    return f"{max(evidence.levels[place], 0):.1f} × its threshold"
+def input_blocks(run: StoredRun, evidence: Evidence) -> list[Block]:
+    if (seen := evidence.image) is None:
+        return []
+    return seen_blocks(run.preview(seen.pixels), seen.layout, seen.tiles, seen.normalisation, seen.scale)
 
 
 def _photo(run: StoredRun, patch: Patch) -> Photo | None:

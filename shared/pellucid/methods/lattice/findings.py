@@ -5,14 +5,17 @@ from typing import cast
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from pellucid.cases import Box, CaseSet
 from pellucid.evaluation.splits import stratified_sample
+from pellucid.fca.bitsets import Flags
 from pellucid.fca.rules import RuleFigures
 from pellucid.fca.selection import closest_correlations, correlations, favoured
+from pellucid.methods.imaging.framing import mixed_scales
 from pellucid.methods.lattice.model import ImageAttributes, LatticeModel
-from pellucid.methods.lattice.patterns import Floats
+from pellucid.methods.lattice.sight import Floats
 from pellucid.methods.lattice.stored import Attribute, Findings, Patch
 from pellucid.methods.protocol import Fitted
 from pellucid.progress import Progress
@@ -68,6 +71,7 @@ def find(folds: Sequence[Fitted], final: Fitted, kept: bool, progress: Progress)
         unexplained=unexplained,
         redundancy=float(np.median(closest)),
         closest_pair=float(closest.max()),
+        caution=mixed_scales(model.images.scales) if model.images else None,
     )
 
 
@@ -75,7 +79,7 @@ def _maps(model: LatticeModel, cases: CaseSet) -> Floats:
     """(positions of all the cases, image attributes)."""
     if model.images is None:
         return np.zeros((1, 0), np.float32)
-    maps = (model.images.maps(features) for features in model.images.sight.encoder.maps(cases))
+    maps = model.images.case_maps(cases)
     return np.concatenate([each.T[:: 1 + len(each.T) // (_COMPARED_POSITIONS + 1)].copy() for each in maps])
 
 
@@ -95,7 +99,7 @@ def _matches(
     return in_images + [None if place is None else first + place for place in _paired(alike, _SAME_CASES)]
 
 
-def _paired(likeness: np.ndarray, least: float) -> list[int | None]:
+def _paired(likeness: NDArray[np.float64], least: float) -> list[int | None]:
     pairs = dict(
         zip(*linear_sum_assignment(np.where(likeness >= least, likeness, 0), maximize=True), strict=True)
     )
@@ -105,7 +109,7 @@ def _paired(likeness: np.ndarray, least: float) -> list[int | None]:
     ]
 
 
-def _galleries(images: ImageAttributes, cases: CaseSet, table: np.ndarray) -> list[list[Patch]]:
+def _galleries(images: ImageAttributes, cases: CaseSet, table: Flags) -> list[list[Patch]]:
     """Where each attribute is strongest in the training images that have most of it, one a patient."""
     scores = images.extractor.scores(images.sight, cases)
     shown = []

@@ -14,10 +14,9 @@ from sklearn.utils.extmath import randomized_svd
 from pellucid.cases import CaseSet
 from pellucid.documents import Document
 from pellucid.fca.bitsets import Flags, Indices
-from pellucid.fca.selection import favoured
-from pellucid.methods.lattice.patterns import Floats, apply
+from pellucid.methods.lattice.patterns import apply
 from pellucid.methods.lattice.settings import Settings
-from pellucid.methods.lattice.sight import Sight
+from pellucid.methods.lattice.sight import Floats, Sight
 from pellucid.methods.protocol import Task
 from pellucid.vision.geometry import FeatureMaps
 
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 _COMPONENTS = 256
-_UPDATES = 200
+_UPDATES = 120
 _BATCH = 64
 _DECAY = 1.0
 
@@ -37,7 +36,6 @@ class Head:
     kind: str
     layers: Sequence[Floats]
     thresholds: Floats
-    favours: list[str]
 
     def scores(self, sight: Sight, cases: CaseSet) -> Floats:
         """(cases, attributes)."""
@@ -54,15 +52,13 @@ class Head:
 
     def to_document(self) -> Document:
         layers = {f"layer{place}": layer for place, layer in enumerate(self.layers)}
-        data = {"kind": self.kind, "favours": self.favours, "layers": list(layers)}
+        data = {"kind": self.kind, "layers": list(layers)}
         return Document(data, layers | {"thresholds": self.thresholds})
 
     @classmethod
     def from_document(cls, document: Document) -> "Head":
         data, arrays = document.data, document.arrays
-        return cls(
-            data["kind"], [arrays[name] for name in data["layers"]], arrays["thresholds"], data["favours"]
-        )
+        return cls(data["kind"], [arrays[name] for name in data["layers"]], arrays["thresholds"])
 
 
 def fit_head(sight: Sight, task: Task, settings: Settings) -> tuple[Head, Flags]:
@@ -89,16 +85,15 @@ def fit_head(sight: Sight, task: Task, settings: Settings) -> tuple[Head, Flags]
     layers[-1][:, -1] -= low
     layers[-1] /= np.where(span > 0, span, np.inf)[:, None]
     layers = [layer.astype(np.float32) for layer in layers]
-    table = _through(layers, pooled) > settings.threshold
-    thresholds = np.full(len(low), settings.threshold, np.float32)
-    favours = [task.classes[label] for label in favoured(table, task.labels)]
-    return Head(settings.extractor, layers, thresholds, favours), table
+    thresholds = np.full(len(low), settings.feature_threshold, np.float32)
+    table = _through(layers, pooled) > thresholds
+    return Head(settings.extractor, layers, thresholds), table
 
 
 def _through(layers: Sequence[Any], rows: Any) -> Any:
     for layer in layers[:-1]:
-        rows = apply(layer, rows).T.clip(min=0)
-    return apply(layers[-1], rows).T
+        rows = apply(layer, rows).clip(min=0)
+    return apply(layers[-1], rows)
 
 
 def _dense(components: Floats, labels: Indices, width: int, seed: int) -> list[Any]:

@@ -1,6 +1,6 @@
 """A fitted lattice model: what turns a case into attributes, and the lattice that diagnoses them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -15,11 +15,13 @@ from pellucid.fca.decision import Decider
 from pellucid.methods.imaging.framing import scale_mismatch
 from pellucid.methods.lattice.columns import TableColumns
 from pellucid.methods.lattice.heads import Head
-from pellucid.methods.lattice.patterns import Floats, Patterns
-from pellucid.methods.lattice.sight import Sight
-from pellucid.methods.lattice.stored import COLUMNS, EXTRACTOR, LATTICE, Evidence, MapKind
+from pellucid.methods.lattice.patterns import Patterns
+from pellucid.methods.lattice.sight import Floats, Sight, regions_of
+from pellucid.methods.lattice.stored import COLUMNS, EXTRACTOR, LATTICE, Evidence, ImageEvidence, MapKind
 from pellucid.methods.protocol import LatticeSummary, Parts, Prediction, SavedModel
 from pellucid.vision.geometry import FeatureMaps
+
+_TILES_SHOWN = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +48,33 @@ class ImageAttributes:
                 features.positions, self.extractor.differentiable(features), None, kind
             )
         if isinstance(self.extractor, Patterns):
-            return self.extractor.exact_maps(features)
+            return self.extractor.exact_maps(regions_of(features))
         raise InputError(
             f"The {self.extractor.kind} extractor has no exact maps. Choose grad-cam or grad-cam++."
         )
+
+    def case_maps(self, cases: CaseSet) -> Iterator[Floats]:
+        """Each case's own kind of maps, sooner than by `maps` where the regions are in memory."""
+        if isinstance(self.extractor, Patterns):
+            return map(self.extractor.exact_maps, self.sight.regions(cases))
+        return map(self.maps, self.sight.encoder.maps(cases))
+
+    def evidence(self, case: CaseSet, kind: MapKind | None) -> ImageEvidence:
+        encoder = self.sight.encoder
+        features, framing = next(encoder.maps(case)), encoder.framing
+        return ImageEvidence(
+            pixels=framing.picture(case[0]).pixels,
+            layout=features.layout,
+            kind=kind or self.own_maps,
+            normalisation=framing.normalisation,
+            scale=framing.scale(case[0]),
+            maps=self.maps(features, kind),
+            levels=self.extractor.measure(features) / self.extractor.thresholds,
+            tiles=encoder.tiles(case).pixels[:_TILES_SHOWN],
+        )
+
+    def cautions(self, cases: CaseSet) -> list[str]:
+        return [scale_mismatch(self.sight.encoder.framing.scale(case), self.scales) or "" for case in cases]
 
     def parts(self) -> dict[str, bytes]:
         own = self.extractor.to_document()
@@ -82,7 +107,8 @@ class LatticeModel:
         embedding = (
             self.images.sight.pooled(cases) if self.images else np.nan_to_num(self.columns.inputs(cases))
         )
-        return Prediction(decisions.scores, decisions.predicted, embedding.astype(np.float32))
+        cautions = self.images.cautions(cases) if self.images else ()
+        return Prediction(decisions.scores, decisions.predicted, embedding.astype(np.float32), cautions)
 
     def inputs(self, cases: CaseSet) -> NDArray[np.floating[Any]]:
         from_images = [self.images.sight.pooled(cases)] if self.images else []
@@ -93,20 +119,8 @@ class LatticeModel:
         variant = options.get("variant")
         if variant is not None and variant not in get_args(MapKind):
             raise InputError(f"There is no map variant {variant!r}. Choose {', '.join(get_args(MapKind))}.")
-        row = self.attributes(case)[0]
-        if self.images is None:
-            return Evidence(row).to_document()
-        extractor, encoder = self.images.extractor, self.images.sight.encoder
-        features = next(encoder.maps(case))
-        return Evidence(
-            row,
-            pixels=encoder.framing.picture(case[0]).pixels,
-            layout=features.layout,
-            kind=variant or self.images.own_maps,
-            maps=self.images.maps(features, variant),
-            levels=extractor.scores(self.images.sight, case)[0] / extractor.thresholds,
-            warning=scale_mismatch(encoder.framing.scale(case[0]), self.images.scales),
-        ).to_document()
+        image = self.images.evidence(case, variant) if self.images else None
+        return Evidence(self.attributes(case)[0], image).to_document()
 
     def save(self) -> SavedModel:
         lattice = self.decider.lattice

@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 from pellucid.evaluation.splits import stratified_sample
 from pellucid.fca.bitsets import Flags, Indices
 from pellucid.fca.selection import choose_attributes
-from pellucid.methods.lattice.patterns import Floats, Patterns, apply, candidate_scores
+from pellucid.methods.lattice.patterns import Patterns, Sorter, apply
 from pellucid.methods.lattice.settings import Settings
-from pellucid.methods.lattice.sight import Sight
+from pellucid.methods.lattice.sight import Floats, Sight
 from pellucid.methods.protocol import Task
 
 _RIDGE = 0.3  # per channel, on standardised features
 _CROSS_FITS = 12
-_CANDIDATES_PER_ATTRIBUTE = 2.0
 _SAMPLED_CASES = 400
 _SAMPLED_POSITIONS = 4000
+_BLANK_SHARE = 0.02  # of the training positions: those most like a blank picture
 _COMPONENTS = 32
 _ROUNDS = 10
 _LEVELS = 22
@@ -36,25 +36,21 @@ def fit_patterns(sight: Sight, task: Task, patients: Indices, settings: Settings
     folds = _cross_fit_folds(labels, patients)
     probes = _unstandardised(_probes((pooled - mean) / spread, labels, classes, folds), mean, spread)
 
-    per_class = int(np.ceil(_CANDIDATES_PER_ATTRIBUTE * settings.attributes / classes))
     sample, sample_labels = _sample(sight, task)
-    evidence = apply(probes[-1], sample)
-    standard = (sample - mean) / spread
-    found = []
-    for label in range(classes):
-        own = np.flatnonzero(sample_labels == label)
-        lead = evidence[label, own] - np.delete(evidence[:, own], label, axis=0).max(axis=0)
-        typical = own[lead >= min(0, np.median(lead))] if len(own) else np.arange(len(sample))
-        found.append(_cluster(standard[typical], per_class))
-    centres = _unstandardised(np.concatenate(found), mean, spread)
-    owners = np.repeat(np.arange(classes), [len(each) for each in found])
+    standard, evidence = (sample - mean) / spread, apply(probes[-1], sample)
+    nothing = (sight.blank - mean) / spread
+    blank = np.append(nothing, -np.quantile(standard @ nothing, 1 - _BLANK_SHARE))[None]
+    # More candidates than attributes would fit no better, and each fold would keep different ones.
+    per_class = -(-settings.attributes // classes)
+    found = [_cluster(standard[_typical(evidence, sample_labels, k)], per_class) for k in range(classes)]
+    owners = np.repeat(np.arange(classes), [len(centres) for centres in found])
+    blank, centres = (_unstandardised(linear, mean, spread) for linear in (blank, np.concatenate(found)))
+    *cross_fitted, sorter = (Sorter(probe, blank, centres, owners) for probe in probes)
 
-    scores = np.zeros((len(labels), len(centres)), np.float32)
-    for row, regions in enumerate(sight.regions(task.cases)):
-        scores[row] = candidate_scores(regions, probes[folds[row]], centres, owners)
+    pairs = zip(folds, sight.regions(task.cases), strict=True)
+    scores = np.array([cross_fitted[fold].scores(regions) for fold, regions in pairs])
     chosen, thresholds = _choose(scores, owners, labels, settings)
-    patterns = Patterns(probes[-1], centres, owners, chosen, thresholds, task.classes)
-    return patterns, scores[:, chosen] > thresholds
+    return Patterns(sorter, chosen, thresholds), scores[:, chosen] > thresholds
 
 
 def _cross_fit_folds(labels: Indices, patients: Indices) -> Indices:
@@ -76,7 +72,7 @@ def _probes(standard: Floats, labels: Indices, classes: int, folds: Indices) -> 
     basis = np.linalg.qr(inputs.T)[0] if cases < channels else np.eye(channels + 1, dtype=np.float32)
     sizes = np.bincount(labels, minlength=classes)
     # Otherwise no position would ever favour a rare class.
-    root = (cases / classes / sizes[labels, None]) ** (_BALANCE / 2)
+    root = (cases / classes / sizes[labels, None]) ** 0.5
     reduced, targets = inputs @ basis * root, (np.eye(classes)[labels] - 1 / classes) * root
     gram = reduced.T @ reduced + _RIDGE * channels * np.eye(basis.shape[1])
     moment = reduced.T @ targets
@@ -88,9 +84,6 @@ def _probes(standard: Floats, labels: Indices, classes: int, folds: Indices) -> 
     probes = np.array(solutions) @ basis.T
     probes[..., -1] *= channels**0.5
     return probes
-
-
-_BALANCE = 1.0
 
 
 def _unstandardised(linear: NDArray[np.floating], mean: Floats, spread: Floats) -> Floats:
@@ -107,6 +100,15 @@ def _sample(sight: Sight, task: Task) -> tuple[Floats, Indices]:
         regions[random.integers(len(regions), size=each)] for regions in sight.regions(task.cases.take(rows))
     ]
     return np.concatenate(taken), np.repeat(task.labels[rows], each)
+
+
+def _typical(evidence: Floats, labels: Indices, label: int) -> Indices:
+    """The positions of a class's images that favour it, or the better half if fewer do."""
+    own = np.flatnonzero(labels == label)
+    if not len(own):
+        return np.arange(len(labels))
+    lead = evidence[own, label] - np.delete(evidence[own], label, axis=1).max(axis=1)
+    return own[lead >= min(0, np.median(lead))]
 
 
 def _cluster(points: Floats, count: int) -> Floats:

@@ -42,11 +42,12 @@ class Settings(ImageSettings):
     max_correlation: float = Field(
         0.7, gt=0, le=1, description="No two patterns may be more alike than this across the training cases."
     )
-    threshold: float = Field(
-        0.5,
+    threshold: float | None = Field(
+        None,
         gt=0,
         lt=1,
-        description="With `dense`, `pca` and `lda`: a feature is present above this share of its range.",
+        description="With `dense`, `pca` and `lda`: a feature is present above this share of its range. "
+        "By default 0.25 for `dense`, whose units rest at 0, and 0.5 for the others.",
     )
     columns: str = Field(
         "",
@@ -75,6 +76,10 @@ class Settings(ImageSettings):
     def paper_values(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         published = {"backbone": "inception_v3", "extractor": "dense", "decision": "nearest"}
         return super().paper_values(given) | published
+
+    @property
+    def feature_threshold(self) -> float:
+        return self.threshold or (0.25 if self.extractor == "dense" else 0.5)
 
     def reads_images(self, cases: CaseSet) -> bool:
         return self.extractor != "none" and any(case.pictures for case in cases)

@@ -1,14 +1,36 @@
 """A frozen network's features, with a bounded share kept in memory, since a run reads them in every fit."""
 
 from collections.abc import Iterator
+from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pellucid.cases import CaseSet
+from pellucid.cases import Case, CaseSet, Picture
 from pellucid.methods.imaging.encoder import Encoder
-from pellucid.methods.lattice.patterns import Floats, regions_of
+from pellucid.pixels import MemoryPixels
+from pellucid.vision.geometry import FeatureMaps
+
+Floats = NDArray[np.float32]
 
 _KEPT_BYTES = 192 * 2**20
+_POSITIONS_PER_BLUR = 12
+_BLANK_COLOURS = ((255, 255, 255), (128, 128, 128), (0, 0, 0), (200, 150, 200), (150, 90, 170))
+
+
+def regions_of(maps: FeatureMaps) -> Floats:
+    """(positions, channels), each averaged with its neighbours, since a pattern is wider than a position."""
+    tiles, rows, columns, channels = maps.values.shape
+    values = blur(rows) @ maps.positions.reshape(tiles, rows, -1)
+    return (blur(columns) @ values.reshape(-1, columns, channels)).reshape(-1, channels)
+
+
+@cache
+def blur(size: int) -> Floats:
+    """A symmetric averaging matrix, so it keeps a map's mean. Coarse maps are left as they are."""
+    step = np.eye(size) + np.eye(size, k=1) + np.eye(size, k=-1)
+    step += np.diag(3 - step.sum(axis=1))
+    return np.linalg.matrix_power(step / 3, round(size / _POSITIONS_PER_BLUR)).astype(np.float32)
 
 
 class Memory:
@@ -28,6 +50,16 @@ class Sight:
     def __init__(self, encoder: Encoder, memory: Memory) -> None:
         self.encoder = encoder
         self._memory = memory
+
+    @cached_property
+    def blank(self) -> Floats:
+        """(channels,): what the network makes of pictures with nothing in them."""
+        framing, pixels = self.encoder.framing, MemoryPixels()
+        size, spacing = framing.size, (framing.microns_per_pixel or 1) / 1000
+        digests = [pixels.put(np.full((size, size, 3), colour, np.uint8)) for colour in _BLANK_COLOURS]
+        pictures = [Picture(each, size, size, framing.modality or "", spacing_mm=spacing) for each in digests]
+        cases = [Case("blank", pictures=(picture,)) for picture in pictures]
+        return self.encoder.pooled(CaseSet(cases, [], pixels)).mean(axis=0)
 
     def pooled(self, cases: CaseSet) -> Floats:
         """(cases, channels)."""

@@ -1,6 +1,6 @@
 """What the method stores for pages to read: a run's findings and a case's evidence."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from pellucid.cases import Box
 from pellucid.documents import Document
 from pellucid.fca.bitsets import Flags
 from pellucid.fca.rules import RuleFigures
+from pellucid.vision.colour import Normalisation
 from pellucid.vision.geometry import Layout
 
 LATTICE, COLUMNS, EXTRACTOR = "lattice", "columns", "extractor"
@@ -45,6 +46,7 @@ class Findings(BaseModel):
     unexplained: int  # held-out predictions whose deciding concept did not hold
     redundancy: float
     closest_pair: float
+    caution: str | None = None
 
     def to_document(self) -> Document:
         return Document(self.model_dump(mode="json"))
@@ -55,34 +57,38 @@ class Findings(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """All but `row` are about the image's attributes."""
+class ImageEvidence:
+    pixels: str
+    layout: Layout
+    kind: MapKind
+    normalisation: Normalisation
+    scale: float | None  # µm per pixel of the network's input
+    maps: NDArray[np.float32]  # (attributes, positions)
+    levels: NDArray[np.float32]  # each attribute's score over its threshold
+    tiles: NDArray[np.uint8]  # the first that the network saw
 
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
     row: Flags
-    pixels: str | None = None
-    layout: Layout | None = None
-    kind: MapKind = "exact"
-    maps: NDArray[np.float32] = field(default_factory=lambda: np.zeros((0, 0), np.float32))  # by position
-    levels: NDArray[np.float32] = field(
-        default_factory=lambda: np.zeros(0, np.float32)
-    )  # score over threshold
-    warning: str | None = None
+    image: ImageEvidence | None = None
 
     def to_document(self) -> Document:
-        layout = self.layout.to_json() if self.layout else None
-        data = {"pixels": self.pixels, "layout": layout, "kind": self.kind, "warning": self.warning}
-        return Document(data, {"row": self.row, "maps": self.maps, "levels": self.levels})
+        if self.image is None:
+            return Document({}, {"row": self.row})
+        data = {**vars(self.image), "layout": self.image.layout.to_json()}
+        arrays = {name: data.pop(name) for name in _ARRAYS}
+        return Document({"image": data}, {"row": self.row, **arrays})
 
     @classmethod
     def from_document(cls, document: Document) -> "Evidence":
-        data, arrays = document.data, document.arrays
-        layout = Layout.from_json(data["layout"]) if data["layout"] else None
+        if (data := document.data.get("image")) is None:
+            return cls(document.arrays["row"])
+        arrays = {name: document.arrays[name] for name in _ARRAYS}
         return cls(
-            arrays["row"],
-            data["pixels"],
-            layout,
-            data["kind"],
-            arrays["maps"],
-            arrays["levels"],
-            data["warning"],
+            document.arrays["row"],
+            ImageEvidence(**data | arrays | {"layout": Layout.from_json(data["layout"])}),
         )
+
+
+_ARRAYS = ("maps", "levels", "tiles")

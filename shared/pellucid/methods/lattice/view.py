@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import cast
 
-from pellucid.methods.lattice.attribute_view import attribute_blocks, map_blocks
+from pellucid.methods.lattice.attribute_view import attribute_blocks, input_blocks, map_blocks
 from pellucid.methods.lattice.naming import display_of
 from pellucid.methods.lattice.settings import Settings
 from pellucid.methods.lattice.stored import Evidence, Findings
@@ -44,7 +44,7 @@ def describe(run: StoredRun) -> str:
     elif findings.extractor in _FEATURES:
         sentences.append(
             f"The attributes were {_FEATURES[findings.extractor].format(count=count)}, each present above "
-            f"{settings.threshold:g} of its training range."
+            f"{settings.feature_threshold:g} of its training range."
         )
     if count < len(findings.attributes):
         sentences.append("Table columns were scaled into yes/no attributes at cuts chosen on training cases.")
@@ -63,20 +63,16 @@ def run_sections(run: StoredRun) -> list[Section]:
 
 
 def reason(run: StoredRun, explanation: StoredExplanation) -> str:
-    evidence = Evidence.from_document(explanation.evidence)
-    why = case.reason(display_of(run, explanation.model), evidence.row)
-    return f"{why} {evidence.warning}" if evidence.warning else why
+    return case.reason(display_of(run, explanation.model), Evidence.from_document(explanation.evidence).row)
 
 
 def case_sections(run: StoredRun, explanation: StoredExplanation) -> list[Section]:
     evidence, display = Evidence.from_document(explanation.evidence), display_of(run, explanation.model)
     shared = sections.case_sections(run, display, evidence.row)
-    if evidence.pixels is None:
+    if evidence.image is None:
         return shared
-    return [
-        Section("Where in the image", lambda: map_blocks(run, display, evidence, explanation.model)),
-        *shared,
-    ]
+    maps = Section("Where in the image", lambda: map_blocks(run, display, evidence, explanation.model))
+    return [maps, *shared, Section("What the network saw", lambda: input_blocks(run, evidence))]
 
 
 def export_files(run: StoredRun) -> Mapping[str, str]:
