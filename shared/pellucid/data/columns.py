@@ -1,106 +1,148 @@
-"""Whether a column holds numbers or words, and with which decimal mark."""
+"""Whether a column holds numbers, and whether it may be an input."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import get_args
 
-from pellucid.cases import Value
-from pellucid.data.tables import Table
-from pellucid.data.values import Mark, is_missing, number, spellings, tidy, without_unit
+from pellucid.cases import Column, Role, Value
+from pellucid.data.names import role_by_name
+from pellucid.data.tables import Table, read_table
+from pellucid.data.values import parse_number, usual_spellings, words
 from pellucid.errors import InputError
 
-_CODE = re.compile(r"0\d+|\d{16,}")  # 007, and ids too long for a float to hold
-_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-_FEWEST_MEASUREMENTS = 6  # distinct numbers; fewer may be grades, among which 4a is no slip
+_DECIMAL_COMMA = re.compile(r"[+-]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|[\d.]+\.\d{3},\d+)([eE][+-]?\d+)?%?")
+_CASES_TO_JUDGE = 30
 
 
 @dataclass(frozen=True)
-class Typed:
-    numeric: bool
-    values: list[Value | None]
+class TypedColumn:
+    column: Column
+    values: Sequence[Value | None]
 
 
-def as_words(cells: list[str]) -> list[str | None]:
-    spelling = spellings(cell for cell in cells if not is_missing(cell))
-    return [spelling.get(cell) for cell in cells]
+class ColumnReader:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def read(self, name: str, role: Role | None = None) -> TypedColumn:
+        """Without a `role`, it follows from the name and the values."""
+        cells = self._table.columns[name]
+        distinct = set(cells) - {""}
+        role = role or role_by_name(words(name), any(parse_number(cell) is not None for cell in cells[:50]))
+        numbers = {} if role == "id" else self._numbers(name, distinct, strict=role in (None, "feature"))
+        if len(numbers) == len(distinct) and role != "id":
+            values: list[Value | None] = [numbers.get(cell) for cell in cells]
+            counts_rows = len(cells) >= _CASES_TO_JUDGE and values[0] in (0, 1) and _counts_up(values)
+            return TypedColumn(Column(name, role or ("id" if counts_rows else "feature"), True), values)
+        free_text = len(distinct) > max(_CASES_TO_JUDGE, len(cells) / 2)
+        spellings = (
+            {cell: cell for cell in distinct} if role == "id" else usual_spellings(filter(None, cells))
+        )
+        column = Column(name, role or ("metadata" if free_text else "feature"), False)
+        return TypedColumn(column, [spellings.get(cell) for cell in cells])
+
+    def _numbers(self, name: str, distinct: set[str], strict: bool) -> dict[str, float]:
+        """The cells that are numbers, by the decimal mark that makes more of them so."""
+        as_point = _parsed(distinct, ".")
+        numbers = as_point
+        if self._table.decimal_mark is None and (self._has_commas or len(as_point) < len(distinct)):
+            as_comma = _parsed(distinct, ",")
+            if len(as_comma) > len(as_point):
+                numbers = as_comma
+            elif len(as_comma) == len(as_point) and as_comma != as_point:
+                numbers = as_comma if self._uses_decimal_comma(name, as_point, as_comma) else as_point
+        strays = distinct - numbers.keys()
+        if strict and strays and len(numbers) > max(10, 4 * len(strays)):
+            raise InputError(
+                f"{self._where(name, strays)} is not a number, as the rest of that column is. Correct it, "
+                f"leave it empty, or give the column another role (--role '{name}=metadata')."
+            )
+        return numbers
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        return any("," in "".join(cells) for cells in self._table.columns.values())
+
+    def _uses_decimal_comma(
+        self, name: str, as_point: Mapping[str, float], as_comma: Mapping[str, float]
+    ) -> bool:
+        """For a column of values such as 1,234 or 1.234, by what the other columns show."""
+        cells = {cell for column in self._table.columns.values() for cell in column[:1000]}
+        if any(map(_DECIMAL_COMMA.fullmatch, cells)):
+            return True
+        doubtful = {cell for cell in as_point if "," in cell and as_point[cell] != as_comma.get(cell)}
+        swapped = (cell.translate({44: 46, 46: 44}) for cell in cells)
+        if not doubtful or any(map(_DECIMAL_COMMA.fullmatch, swapped)):
+            return False
+        if self._table.separator == ";":
+            return True
+        raise InputError(
+            f"{self._where(name, doubtful)} may have a decimal comma or a thousands separator. "
+            "Save the table with decimal points and no separators."
+        )
+
+    def _where(self, name: str, cells: set[str]) -> str:
+        row, cell = next((row, cell) for row, cell in enumerate(self._table.columns[name]) if cell in cells)
+        return f"{self._table.name}, line {self._table.lines[row]}: {cell!r} in the column {name}"
 
 
-def typed(table: Table, name: str, marks: Collection[Mark], strict: bool = True) -> Typed:
-    """`marks` are those that the table's other numbers use. `strict` refuses a few words among numbers."""
-    cells = table.columns[name]
-    seen = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
-    parts = {
-        cell: without_unit(tidy(cell)) if cell[-1] > "9" or cell[-1] == "%" else (cell, "") for cell in seen
+def _parsed(cells: Iterable[str], decimal_mark: str) -> dict[str, float]:
+    return {cell: number for cell in cells if (number := parse_number(cell, decimal_mark)) is not None}
+
+
+def _counts_up(values: Sequence[Value | None]) -> bool:
+    start = int(values[0] == 1)
+    return all(value == row for row, value in enumerate(values, start))
+
+
+def restates_label(values: Sequence[Value | None], labels: Sequence[str | None]) -> bool:
+    """Whether a few values, each met often, tell every case's class."""
+    classes, known = defaultdict(set), 0
+    for value, label in zip(values, labels, strict=True):
+        if value is not None and label is not None:
+            classes[value].add(label)
+            known += 1
+            if len(classes[value]) > 1 or len(classes) > len(values) / 8:
+                return False
+    return known >= max(_CASES_TO_JUDGE, len(values) / 2) and len(set().union(*classes.values())) > 1
+
+
+def checked_roles(roles: Mapping[str, str], names: Iterable[str]) -> dict[str, Role]:
+    """What a user asked for, by the columns' own names."""
+    own = {words(name): name for name in names}
+    known: dict[str, Role] = {role: role for role in get_args(Role)}
+    for name, role in roles.items():
+        if words(name) not in own:
+            raise InputError(
+                f"There is no column {name!r} to give a role. There are: {', '.join(list(own.values())[:30])}."
+            )
+        if role not in known:
+            raise InputError(f"{name}={role}: a role is one of {', '.join(known)}.")
+    return {own[words(name)]: known[role] for name, role in roles.items()}
+
+
+def grouped(columns: Sequence[Column], path: Path) -> list[Column]:
+    """The columns with the modality and family that a table of them gives."""
+    table = read_table(path)
+    names = table.columns[table.find("feature", "column", "name") or next(iter(table.columns))]
+    if not table.find("modality", "family"):
+        raise InputError(f"{table.name} needs a column `modality` or `family` beside the columns' names.")
+    modalities, families = (
+        table.columns.get(table.find(key) or "", [""] * len(names)) for key in ("modality", "family")
+    )
+    groups = {
+        name.casefold(): {"modality": modality, "family": family}
+        for name, modality, family in zip(names, modalities, families, strict=True)
     }
-    readings = {cell: _readings(digits) for cell, (digits, _) in parts.items()}
-    words = [cell for cell, pair in readings.items() if pair == (None, None)]
-    units = {unit for cell, (_, unit) in parts.items() if unit and readings[cell] != (None, None)}
-
-    def refusal(cell: str, problem: str) -> InputError:
-        return InputError(f"{table.place(cells.index(cell))}: '{cell}' in the column {name} {problem}")
-
-    if words or len(units) > 1:
-        measurements = len(seen) - len(words)
-        if strict and measurements >= max(_FEWEST_MEASUREMENTS, 2 * len(words)):
-            odd = words[0] if words else next(cell for cell in seen if parts[cell][1] == min(units))
-            raise refusal(
-                odd,
-                "is not a plain number like the others. Correct it, leave the cell empty, "
-                "or give the column the role metadata.",
-            )
-        return Typed(False, [*as_words(cells)])
-    if not strict and any(map(_CODE.fullmatch, seen)):
-        return Typed(False, [*as_words(cells)])
-
-    own = {"." if comma is None else "," for point, comma in readings.values() if None in (point, comma)}
-    numbers: dict[str, float | None] = {}
-    for cell, (point, comma) in readings.items():
-        if None in (point, comma) or point == comma:
-            numbers[cell] = comma if point is None else point
-        elif mark := _settled("." if "." in cell else ",", own, marks, table.mark):
-            numbers[cell] = point if mark == "." else comma
-        elif strict:
-            raise refusal(
-                cell,
-                f"may mean {point:g} or {comma:g}. Save the numbers with a decimal point "
-                "and no thousands marks.",
-            )
-        else:
-            return Typed(False, [*as_words(cells)])
-    return Typed(True, [numbers.get(cell) for cell in cells])
-
-
-def _settled(written: str, own: Collection[str], others: Collection[str], usual: Mark | None) -> str | None:
-    """The decimal mark of a number like 1,234, by its column, else its table, else its kind of file."""
-    if len(own) == 1:
-        return next(iter(own))
-    if own or len(others) > 1:
-        return None
-    if written in others or (not others and written == (usual or ".")):
-        return written
-    return "." if usual == "." and "." in others else None
-
-
-def _readings(text: str) -> tuple[float | None, float | None]:
-    """Its value with a decimal point and with a decimal comma."""
-    if (
-        text.isascii()
-        and text.replace(".", "", 1).removeprefix("-").isdigit()
-        and len(text) < 99
-        and "-" not in text[1:]
-    ):
-        if "." not in text:
-            return float(text), float(text)
-        if not _EITHER_WAY.fullmatch(text):
-            return float(text), None
-    return number(text, "."), number(text, ",")
-
-
-def decimal_marks(table: Table) -> set[Mark]:
-    """The marks that the table's first rows use where a number can be read only one way."""
-    marks: set[Mark] = set()
-    for cells in table.columns.values():
-        pairs = [_readings(cell) for cell in cells[:200] if not is_missing(cell)]
-        if (None, None) not in pairs:
-            marks.update("." if comma is None else "," for point, comma in pairs if None in (point, comma))
-    return marks
+    for name in groups.keys() - {column.name.casefold() for column in columns}:
+        raise InputError(f"{table.name} names the column {name!r}, which the data does not have.")
+    return [
+        replace(column, modality=group["modality"], family=group["family"])
+        if (group := groups.get(column.name.casefold()))
+        else column
+        for column in columns
+    ]

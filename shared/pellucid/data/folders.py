@@ -1,214 +1,119 @@
-"""A folder of class folders, with the wrappers, splits, masks and series that real ones have."""
+"""Class folders as cases. Masks, beside their images or in a folder of their own, are never cases."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from pathlib import PurePosixPath
 
-from pellucid.data import dicom, formats
+from pellucid.cases import Column
 from pellucid.data.draft import Skipped
-from pellucid.data.files import File, printable
-from pellucid.data.finding import is_mask_folder
-from pellucid.data.layout import Layout
-from pellucid.data.masks import looks_like_mask
-from pellucid.data.options import ImportOptions
-from pellucid.data.scans import Plane
-from pellucid.data.tables import Table, listed
-from pellucid.data.values import fold, split_name
+from pellucid.data.listing import Entry, ImageFile, Listing
+from pellucid.data.names import SPLITS
+from pellucid.data.trees import Tree, is_image, stem
+from pellucid.data.values import tidy, words
 from pellucid.errors import InputError
 
-_MASK_WORDS = r"(?:masks?|anno|annotations?|seg|segmentation|gt)"
-_MASK_NAME = re.compile(
-    rf"(?:{_MASK_WORDS}[-_ .](?P<after>.+)|(?:(?P<before>.+?)[-_ .])?{_MASK_WORDS}(?:[-_ ]?\d{{1,2}})?)"
-)
-_IMAGE_NAME = re.compile(r"(?:^|[-_ .])(?:image|img)$|^(?:image|img)[-_ ]")
-_LAST_WORD = re.compile(r"(.+)[-_ .][^\W\d_]+\d{0,2}")
-_IMAGE_FOLDERS = {"image", "images", "img", "imgs", "imagestr", "dicom"}
-_DIAGNOSES = {
-    "benign",
-    "malignant",
-    "normal",
-    "atypical",
-    "healthy",
-    "tumor",
-    "tumour",
-    "cancer",
-    "positive",
-    "negative",
-}
-
-
-@dataclass
-class _Entry:
-    file: File
-    levels: list[str]  # the folders above it that may mean something
-    split: str
-    stem: str
-    in_mask_folder: bool
-    mask: File | None = None
-
-
-def class_folders(
-    top: File, images: Sequence[File], skipped: list[Skipped], options: ImportOptions
-) -> Layout:
-    entries = [_entry(top, file) for file in _with_series(top, images)]
-    entries = _without_masks(entries, skipped)
-    notes: list[str] = []
-    _unwrap(entries)
-    if options.labelled:
-        if entries and not any(entry.levels for entry in entries):
-            raise InputError(
-                f"The images in {top} are not in class folders. Put them in one folder for each class, "
-                "or add a manifest.csv with the columns image and label."
-            )
-        reason = "It lies outside the class folders. Move it into one."
-        skipped += [Skipped(str(entry.file), reason) for entry in entries if not entry.levels]
-        entries = [entry for entry in entries if entry.levels]
-    names = _level_names(entries, options, notes)
-    records = [
-        {
-            "image": entry.file.relative_to(top),
-            **({"mask": entry.mask.relative_to(top)} if entry.mask else {}),
-            **({"split": entry.split} if entry.split else {}),
-            **dict(zip(names, entry.levels, strict=False)),
-        }
-        for entry in entries
+_NUMBERED = r"(?:[_\-. ]?\d+)?$"
+_SURELY_MASK = re.compile(rf"[_\-. ](?:mask|anno|annotation|seg|segmentation|gt){_NUMBERED}|^mask[_\-. ]")
+_PERHAPS_MASK = re.compile(rf"[_\-. ](?:tumou?r|lesion|label|roi|other){_NUMBERED}")
+_MASK_FOLDERS = frozenset(
+    [
+        "mask",
+        "masks",
+        "label",
+        "labels",
+        "annotation",
+        "annotations",
+        "segmentation",
+        "segmentations",
+        "gt",
+        "ground truth",
     ]
-    name = "class folders" if names else "images"
-    return Layout(name, Table.of(str(top), records), top, notes=notes, skipped=skipped)
+)
+_IMAGE_FOLDERS = frozenset(["image", "images", "img", "imgs"])
+_FOLDERS_THAT_ARE_PATIENTS = 5
 
 
-def _with_series(top: File, images: Sequence[File]) -> list[File]:
-    """A folder of slices from one DICOM series is one image."""
-    by_folder = defaultdict(list)
-    for file in images:
-        by_folder[file.parent].append(file)
-    found: list[File] = []
-    for folder, files in by_folder.items():
-        slices = [file for file in files if formats.is_dicom(file)]
-        is_series = len(slices) > 1 and folder != top and _one_series(slices)
-        found += [folder, *sorted(set(files) - set(slices), key=str)] if is_series else files
-    return found
-
-
-def _one_series(slices: Sequence[File]) -> bool:
-    try:
-        first = dicom.series_of(slices[0])
-        return first is not None and all(dicom.series_of(file) == first for file in slices[1:])
-    except InputError:
-        return False  # each is then read alone, and the damaged one is named
-
-
-def _entry(top: File, file: File) -> _Entry:
-    levels, split, in_mask_folder = [], "", False
-    for part in file.relative_to(top).split("/")[:-1]:
-        if split_name(part):
-            split = split_name(part) or ""
-        elif is_mask_folder(part):
-            in_mask_folder = True
-        elif part.lower() not in _IMAGE_FOLDERS:
-            levels.append(printable(part))
-    stem = fold(file.stem if file.suffix in formats.IMAGES else file.name)
-    return _Entry(file, levels, split, stem, in_mask_folder)
-
-
-def _without_masks(entries: list[_Entry], skipped: list[Skipped]) -> list[_Entry]:
-    """Hand each mask to its image. Masks are known by name or folder, else by being black and white."""
-    if all(entry.in_mask_folder for entry in entries):  # a wrapper such as images_and_masks
-        for entry in entries:
-            entry.in_mask_folder = (
-                is_mask_folder(entry.file.parent.name) and "image" not in entry.file.parent.name.lower()
-            )
-    named = [entry.in_mask_folder or bool(_MASK_NAME.fullmatch(entry.stem)) for entry in entries]
-    places = defaultdict(list)
-    for entry, is_named in zip(entries, named, strict=True):
-        if not is_named:
-            for stem in {entry.stem, _IMAGE_NAME.sub("", entry.stem), None}:
-                places[(entry.split, *entry.levels, stem)].append(entry)
-
-    def owners(mask: _Entry, *stems: str | None) -> list[_Entry]:
-        groups = (places.get((mask.split, *mask.levels, stem), []) for stem in stems)
-        return next(filter(None, ([one for one in group if one is not mask] for group in groups)), [])
-
-    images = []
-    # Shorter names first, so that an image with several masks gets its main one.
-    for entry, is_named in sorted(
-        zip(entries, named, strict=True), key=lambda pair: (not pair[1], len(pair[0].stem))
-    ):
-        if is_named:
-            match = _MASK_NAME.fullmatch(entry.stem)
-            bare = (match["before"] or match["after"] or "") if match else entry.stem
-            found = owners(entry, bare) if bare else owners(entry, None)
+def images_with_masks(tree: Tree, skipped: list[Skipped]) -> dict[PurePosixPath, PurePosixPath | None]:
+    """Each image of the tree with its mask. Every other file is added to `skipped`."""
+    pictures = []
+    for file in tree.files:
+        if is_image(tree.root / file):
+            pictures.append(file)
         else:
-            longer = _LAST_WORD.fullmatch(entry.stem)
-            found = owners(entry, entry.stem, *(longer.groups() if longer else ()))
-            if not (found and _is_two_tone(entry.file)):
-                images.append(entry)
-                continue
-        if len(found) != 1:
-            skipped.append(
-                Skipped(str(entry.file), "This is a mask, and no single image has a name to match it.")
-            )
-        elif found[0].mask:
-            skipped.append(
-                Skipped(str(entry.file), f"This is a further mask of {found[0].file}; only one is used.")
-            )
-        else:
-            found[0].mask = entry.file
-    return sorted(images, key=lambda entry: entry.file.path)
+            skipped.append(Skipped(str(file), "It is not an image."))
+    named = defaultdict(list)
+    for file in pictures:
+        if not _in_mask_folder(file):
+            named[_place(file), stem(file.name).casefold()].append(file)
+    masks, owners = set(), {}
+    for file in pictures:
+        name, place = stem(file.name).casefold(), _place(file)
+        bases = [base for pattern in (_SURELY_MASK, _PERHAPS_MASK) if (base := pattern.sub("", name)) != name]
+        bases += [name] * _in_mask_folder(file)
+        images = [image for base in bases for image in named.get((place, base), ())]
+        if images or _SURELY_MASK.search(name) or _in_mask_folder(file):
+            masks.add(file)
+            if not images:
+                skipped.append(Skipped(str(file), "It is a mask, and no image of its name was found."))
+            elif "other" in name[len(bases[0]) :] or owners.setdefault(images[0], file) != file:
+                skipped.append(
+                    Skipped(str(file), f"It is a further mask of {images[0].name}; only one is used.")
+                )
+    return {file: owners.get(file) for file in pictures if file not in masks}
 
 
-def _is_two_tone(file: File) -> bool:
-    try:
-        scan = formats.decode(file, raw=True)
-    except InputError:
-        return False  # it is named when it is read as an image
-    return looks_like_mask(
-        scan if isinstance(scan, Plane) else Plane(scan.voxels.reshape(len(scan.voxels), -1))
+def _in_mask_folder(file: PurePosixPath) -> bool:
+    return any(words(part) in _MASK_FOLDERS for part in file.parent.parts)
+
+
+def _place(file: PurePosixPath) -> tuple[str, ...]:
+    """The folders that say something about the case."""
+    return tuple(
+        tidy(part) for part in file.parent.parts if words(part) not in _MASK_FOLDERS | _IMAGE_FOLDERS
     )
 
 
-def _unwrap(entries: list[_Entry]) -> None:
-    """Take off folders that hold everything, keeping the last if it is the only class."""
-    while any(len(entry.levels) > 1 for entry in entries):
-        outer = {fold(entry.levels[0]) for entry in entries if entry.levels}
-        if len(outer) > 1 or outer <= _DIAGNOSES:
-            return
-        for entry in entries:
-            entry.levels = entry.levels[1:]
+def list_folders(tree: Tree, labelled: bool) -> Listing:
+    listing = Listing("class folders" if labelled else "images")
+    images = images_with_masks(tree, listing.skipped)
+    folders = {image: [part for part in _place(image) if part.casefold() not in SPLITS] for image in images}
+    wrappers = _wrappers(list(folders.values()))
+    inner = {parts[wrappers + 1].casefold() for parts in folders.values() if len(parts) > wrappers + 1}
+    by_patient = len(inner) >= _FOLDERS_THAT_ARE_PATIENTS and all(
+        len(parts) != wrappers + 1 for parts in folders.values()
+    )
+    for image, mask in images.items():
+        parts = folders[image][wrappers:]
+        if labelled and not parts:
+            listing.skipped.append(Skipped(str(image), "It is in no class folder."))
+            continue
+        values = {
+            "split": SPLITS[part.casefold()] for part in image.parent.parts if part.casefold() in SPLITS
+        }
+        if parts[1:] and not by_patient:
+            values["folder"] = "/".join(parts[1:])
+        file = ImageFile(tree.root / image, mask and tree.root / mask)
+        label, patient = parts[0] if labelled else None, parts[1] if by_patient else None
+        listing.entries.append(Entry(str(image), label, patient, (file,), values))
+    if labelled and images and not listing.entries:
+        raise InputError(
+            f"{tree.root.name} has images but no class folders. Put each class in a folder of its own, "
+            "or add a manifest.csv with the columns image and label."
+        )
+    if by_patient and labelled:
+        listing.notes.append("Each folder within a class folder was taken for one patient.")
+    names = sorted({name for entry in listing.entries for name in entry.values})
+    listing.columns = [Column(name, "metadata", False) for name in names]
+    return listing
 
 
-def _level_names(entries: list[_Entry], options: ImportOptions, notes: list[str]) -> list[str]:
-    """The column that each level of folders becomes."""
-    depth = max((len(entry.levels) for entry in entries), default=0)
-    names = [f"folder {level + 1}" for level in range(depth)]
-    seen = [
-        sorted({fold(entry.levels[level]) for entry in entries if level < len(entry.levels)})
-        for level in range(depth)
-    ]
-    if not depth or options.label not in (None, "label"):
-        return names
-    label = next((level for level in range(depth) if _DIAGNOSES & set(seen[level])), 0)
-    if options.labelled or _DIAGNOSES & set(seen[label]):
-        names[label] = "label"
-    if depth > 1 and "label" in names:
-        notes.append(
-            f"The classes are the folders {listed(seen[label])}. Name another level with --label 'folder N'."
-        )
-    for level in range(depth):
-        # Patients are many and numbered; magnifications and grades are numbered too, but are few and recur.
-        numbered = all(
-            re.search(r"\d", name) and not re.fullmatch(r"x?[\d.]+ ?x|x\d+", name) for name in seen[level]
-        )
-        complete = all(level < len(entry.levels) for entry in entries)
-        if (
-            level != label
-            and not options.patient
-            and numbered
-            and complete
-            and len(seen[level]) > len(seen[label])
-        ):
-            names[level] = "patient"
-            notes.append(f"The folders {listed(seen[level], 4)} are taken to be patients.")
-            break
-    return names
+def _wrappers(folders: Sequence[Sequence[str]]) -> int:
+    """How many levels lie above the classes. A stray picture beside a wrapper does not make it a class."""
+    depth = 0
+    while True:
+        level = Counter(parts[depth] for parts in folders if len(parts) > depth)
+        deeper = sum(len(parts) > depth + 1 for parts in folders)
+        if len(level) != 1 or 2 * deeper <= level.total():
+            return depth
+        depth += 1

@@ -1,208 +1,195 @@
-"""One image with its mask or box. Imports and single uploads both come through here."""
+"""The one place where an image or mask file becomes pixels, for training and explanation alike."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from pellucid.cases import Box, Case, Picture
-from pellucid.data import formats
-from pellucid.data.files import File, on_disk
-from pellucid.data.limits import check_pixels
-from pellucid.data.masks import Region, marked, plane_region
+from pellucid.cases import Box, Picture
+from pellucid.data.limits import MAX_FILE_BYTES, check_pixels
+from pellucid.data.listing import ImageFile
+from pellucid.data.options import ImportOptions
 from pellucid.data.pictures import put_picture
-from pellucid.data.rasters import opaque
-from pellucid.data.scans import Plane, Volume, upright
-from pellucid.data.volumes import aligned, lesion_slice
-from pellucid.errors import InputError
+from pellucid.data.rasters import Raster, read_raster, upright, whole_slide
+from pellucid.data.trees import is_dicom
+from pellucid.errors import InputError, LimitError, PellucidError
 from pellucid.pixels import Pixels, PixelStore
 
-
-@dataclass(frozen=True, slots=True)
-class PictureFiles:
-    """Where a picture comes from. `spacing_mm` is a manifest's, and goes before the image's own."""
-
-    image: File
-    mask: File | None = None
-    box: Box | None = None
-    modality: str = ""
-    spacing_mm: float | None = None
+_WHOLE_SLIDE = re.compile(r"\.(svs|ndpi|mrxs|scn|bif|vms|vmu|vsi|czi|isyntax|qptiff)$", re.IGNORECASE)
+_VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr)$", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """`mask_error` is set where the image is good and its mask is not."""
+@dataclass(frozen=True)
+class _Decoded:
+    pixels: Pixels
+    spacing_mm: tuple[float, ...] | None = None  # between rows and between columns
+    orientation: int = 1  # that was applied
+    mask: Pixels | None = None  # of a volume
+    patient: str | None = None
+    note: str = ""
 
+
+@dataclass(frozen=True)
+class ReadPicture:
     picture: Picture
-    patient_id: str | None = None
-    slice_name: str | None = None
-    mask_error: InputError | None = None
-    notes: Sequence[str] = ()
+    patient: str | None  # a DICOM pseudonym
+    note: str
+    mask_problem: str
 
 
 def read_image(path: Path | str) -> Pixels:
-    """The picture as a viewer shows it: (rows, columns) grey or (rows, columns, 3) RGB, at full bit depth."""
-    file = on_disk(path)
-    return _shown(file, _as_plane(file, formats.decode(file)))
+    """(rows, columns) grey or (rows, columns, 3) RGB, as a viewer shows it, at full bit depth."""
+    decoded = _decode(ImageFile(Path(path)), ImportOptions())
+    return _resized(decoded.pixels, _square_shape(decoded))
 
 
-def read_mask(path: Path | str, shape: Sequence[int]) -> Region:
-    """The region that a mask marks on an image of this shape."""
-    file = on_disk(path)
-    return _fitted(file, _as_plane(file, formats.decode(file, raw=True)), (shape[0], shape[1]))
-
-
-def read_case(
-    image_path: Path | str,
-    pixels: PixelStore,
-    *,
-    mask: Path | str | None = None,
-    box: Box | None = None,
-    modality: str = "",
-    spacing_mm: float | None = None,
-) -> Case:
-    """An unlabelled case of one image, read exactly as an import reads it."""
-    image = on_disk(image_path)
-    files = PictureFiles(image, on_disk(mask) if mask else None, box, modality)
-    reading = read_picture(files, pixels, spacing_mm)
-    if reading.mask_error:
-        raise reading.mask_error
-    values = {"slice used": reading.slice_name} if reading.slice_name else {}
-    return Case(str(image), pictures=(reading.picture,), values=values)
-
-
-def read_picture(files: PictureFiles, store: PixelStore, default_spacing_mm: float | None) -> Reading:
-    scan = formats.decode(files.image)
-    region, mask_error, notes = None, None, []
-    mask = formats.decode(files.mask, raw=True) if files.mask and isinstance(scan, Volume) else None
-    if files.mask and isinstance(scan, Volume) and isinstance(mask, Volume):
-        plane, region, slice_name = _lesion_slice(files.image, scan, files.mask, mask)
+def read_mask(path: Path | str, shape: tuple[int, ...], orientation: int = 1) -> Pixels:
+    """The marked region of an image of this shape. `orientation` is the EXIF turn that the image had."""
+    path = Path(path)
+    if _is_raster(path):
+        with _decoding(path):
+            raster = read_raster(path)
+        region = upright(_region(raster), raster.orientation)
     else:
-        plane, slice_name = _as_plane(files.image, scan), None
-    image = _shown(files.image, plane)
-    if files.mask and region is None:
-        try:
-            region, notes = _region_on(files.mask, plane, image)
-        except InputError as error:
-            mask_error = error
-    if region is not None and region.shape != image.shape[:2]:
-        region = _resized(region.astype(np.float32), image.shape) >= 0.5
-    spacing = files.spacing_mm or (min(plane.spacing_mm) if plane.spacing_mm else default_spacing_mm)
-    if spacing is not None and not 0 < spacing < np.inf:
-        raise InputError(f"The pixel size of {files.image} is given as {spacing} mm. Give a size above zero.")
-    box = files.box and _box_on(files.image, files.box, plane, image)
-    picture = put_picture(store, image, mask=region, box=box, modality=files.modality, spacing_mm=spacing)
-    return Reading(picture, plane.patient_id, slice_name, mask_error, notes)
-
-
-def _as_plane(file: File, scan: Plane | Volume) -> Plane:
-    if isinstance(scan, Plane):
-        return scan
-    return lesion_slice(str(file), scan, None).plane
-
-
-def _lesion_slice(
-    file: File, image: Volume, mask_file: File, mask: Volume
-) -> tuple[Plane, Region | None, str]:
-    region = marked(str(mask_file), aligned(str(mask_file), mask, image))
-    if not region.any():
-        raise _empty(mask_file, " × ".join(map(str, region.shape)))
-    chosen = lesion_slice(str(file), image, region)
-    return chosen.plane, chosen.region, chosen.name
-
-
-def _shown(file: File, plane: Plane) -> Pixels:
-    pixels = plane.pixels
-    if pixels.size == 0 or pixels.dtype.kind not in "iuf":
-        raise InputError(f"{file} holds no picture that can be shown. Export it as PNG or TIFF.")
-    if pixels.dtype.kind == "f":
-        pixels = pixels.astype(np.float32)
-        finite = np.isfinite(pixels)
-        if not finite.any():
-            raise InputError(f"{file} holds no finite values. Export it again.")
-        if not finite.all():
-            low, high = pixels[finite].min(), pixels[finite].max()
-            pixels = np.nan_to_num(pixels, nan=low, neginf=low, posinf=high)
-    if plane.alpha is not None and plane.alpha.min() < opaque(plane.alpha):
-        pixels = _on_white(pixels, plane.alpha)
-    if plane.spacing_mm and max(plane.spacing_mm) > 1.001 * min(plane.spacing_mm):
-        sides = zip(pixels.shape, plane.spacing_mm, strict=False)
-        shape = [round(side * step / min(plane.spacing_mm)) for side, step in sides]
-        check_pixels(str(file), *shape)
-        square = _resized(pixels.astype(np.float32), shape)
-        pixels = (square if pixels.dtype.kind == "f" else np.rint(square)).astype(pixels.dtype)
-    # One byte order and one layout, so that equal pictures have equal hashes.
-    return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
-
-
-def _on_white(pixels: Pixels, alpha: Pixels) -> Pixels:
-    flat = np.empty(pixels.shape, pixels.dtype)
-    for row, (colours, opacity) in enumerate(zip(pixels, alpha, strict=True)):
-        blend = (opaque(pixels) + (colours.T - opaque(pixels)) * (opacity / opaque(alpha))).T
-        flat[row] = blend if pixels.dtype.kind == "f" else np.rint(blend)
-    return flat
-
-
-def _resized(values: Pixels, shape: Sequence[int]) -> Pixels:
-    if values.ndim == 3:
-        return np.dstack([_resized(channel, shape) for channel in np.moveaxis(values, 2, 0)])
-    return np.asarray(Image.fromarray(values).resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
-
-
-def _region_on(file: File, plane: Plane, image: Pixels) -> tuple[Region, list[str]]:
-    """A mask may have been drawn on the pixels as the file stores them, or as a viewer shows them."""
-    scan, notes = formats.decode(file, raw=True), []
-    if isinstance(scan, Volume):
+        region = _region(Raster(_decode(ImageFile(path), ImportOptions()).pixels))
+    if region.shape != shape[:2] and upright(region, orientation).shape == shape[:2]:
+        region = upright(region, orientation)  # it was drawn on the image as stored
+    sizes = f"{path.name} is {region.shape[1]} × {region.shape[0]}"
+    if region.shape != shape[:2]:
         raise InputError(
-            f"{file} is a volume but its image is flat, so nothing says how they line up. "
-            "Export the mask as PNG."
+            f"{sizes} but its image is {shape[1]} × {shape[0]}. Export the mask at the image's size."
         )
-    shape = scan.pixels.shape[:2]
-    if plane.orientation in range(2, 9) and scan.orientation == 1:
-        turned = upright(scan.pixels, plane.orientation)
-        if turned.shape[:2] == shape:
-            notes.append(
-                f"The image of {file} is turned or mirrored by its EXIF tag. The mask "
-                "has no such tag and fits "
-                "either way; it is taken as drawn on the upright image. Check its outline."
-            )
-        elif turned.shape[:2] == image.shape[:2]:
-            alpha = None if scan.alpha is None else upright(scan.alpha, plane.orientation)
-            scan = replace(scan, pixels=turned, alpha=alpha)
-    expected = shape if shape == plane.pixels.shape[:2] and plane.orientation == 1 else image.shape[:2]
-    return _fitted(file, scan, expected), notes
-
-
-def _fitted(file: File, mask: Plane, shape: Sequence[int]) -> Region:
-    height, width = mask.pixels.shape[:2]
-    if (height, width) != tuple(shape):
-        raise InputError(
-            f"{file} is {width} × {height} but its image is {shape[1]} × {shape[0]}. "
-            "Export the mask at the image's size."
-        )
-    region = plane_region(str(file), mask)
     if not region.any():
-        raise _empty(file, f"{width} × {height}")
+        raise InputError(
+            f"{sizes}, like its image of {shape[1]} × {shape[0]}, but it is empty. Mark the region in white on black."
+        )
     return np.ascontiguousarray(region)
 
 
-def _empty(file: File, size: str) -> InputError:
-    return InputError(
-        f"{file} ({size}) is empty: it marks nothing on its image ({size}). Export the mask again."
-    )
+def read_picture(file: ImageFile, store: PixelStore, options: ImportOptions) -> ReadPicture:
+    """Decode and store an image with its mask. Oblong pixels are resampled to squares."""
+    decoded = _decode(file, options)
+    shape, square = decoded.pixels.shape[:2], _square_shape(decoded)
+    mask, problem = decoded.mask, ""
+    if file.mask is not None and mask is None:
+        try:
+            mask = read_mask(file.mask, shape, decoded.orientation)
+        except InputError as error:
+            problem = str(error)
+    box = file.box and checked_box(file.box, shape)
+    if box:
+        top, left, bottom, right = (round(side * square[n % 2] / shape[n % 2]) for n, side in enumerate(box))
+        box = top, left, bottom, right
+    spacing = file.spacing_mm or (min(decoded.spacing_mm) if decoded.spacing_mm else options.spacing_mm)
+    pixels, mask = _resized(decoded.pixels, square), None if mask is None else _resized(mask, square)
+    picture = put_picture(store, pixels, mask=mask, box=box, modality=file.modality, spacing_mm=spacing)
+    return ReadPicture(picture, decoded.patient, decoded.note, problem)
 
 
-def _box_on(file: File, box: Box, plane: Plane, image: Pixels) -> Box:
-    """Boxes count the file's own pixels, which are stretched where they are not square."""
-    top, left, bottom, right = box
-    height, width = plane.pixels.shape[:2]
-    if not (0 <= top < bottom <= height and 0 <= left < right <= width):
+def checked_box(box: Box, shape: tuple[int, ...]) -> Box:
+    top, left, bottom, right = box = int(box[0]), int(box[1]), int(box[2]), int(box[3])
+    if not (0 <= top < bottom <= shape[0] and 0 <= left < right <= shape[1]):
         raise InputError(
-            f"The box {top},{left},{bottom},{right} is empty or reaches outside {file}, "
-            f"which is {width} wide "
-            f"and {height} high. Give top, left, bottom and right, in pixels."
+            f"The box {top},{left},{bottom},{right} is not inside the image of {shape[0]} rows and "
+            f"{shape[1]} columns. Give top, left, bottom, right."
         )
-    down, across = image.shape[0] / height, image.shape[1] / width
-    return round(top * down), round(left * across), round(bottom * down), round(right * across)
+    return box
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
+    try:
+        if _WHOLE_SLIDE.search(path.name):
+            raise whole_slide(path.name)
+        if path.is_file() and not path.stat().st_size:
+            raise InputError(f"{path.name} is an empty file.")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise LimitError(f"{path.name} is past the limit of {MAX_FILE_BYTES // 10**9} GB for one image.")
+        yield
+    except (PellucidError, MemoryError):
+        raise
+    except Exception as error:  # decoders raise every kind of error on a damaged file
+        cause = str(error).replace(str(path), path.name).splitlines() or [type(error).__name__]
+        raise InputError(f"{path.name} is damaged or is not an image ({cause[0].rstrip('.:')}).") from error
+
+
+def _is_raster(path: Path) -> bool:
+    with _decoding(path):
+        medical = path.is_dir() or _VOLUME.search(path.name) or path.suffix.lower() in (".dcm", ".dicom")
+        return not medical and not is_dicom(path)
+
+
+def _decode(file: ImageFile, options: ImportOptions) -> _Decoded:
+    path = file.path
+    with _decoding(path):
+        if _is_raster(path):
+            raster = read_raster(path)
+            decoded = _Decoded(upright(raster.on_white(), raster.orientation), None, raster.orientation)
+        else:
+            decoded = _decode_medical(file, options)
+    pixels = decoded.pixels
+    if pixels.dtype.kind == "f" or pixels.dtype.itemsize == 8:
+        finite = np.isfinite(pixels)
+        pixels = np.where(finite, pixels, pixels[finite].min() if finite.any() else 0).astype(np.float32)
+    return replace(decoded, pixels=np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("=")))
+
+
+def _decode_medical(file: ImageFile, options: ImportOptions) -> _Decoded:
+    from pellucid.data import dicom, volumes
+
+    path, key = file.path, options.pseudonym_key
+    mask = None
+    if file.mask is not None and (file.mask.is_dir() or _VOLUME.search(file.mask.name)):
+        with _decoding(file.mask):
+            mask = volumes.read_volume(file.mask, options.roots, key)
+    if mask is None and path.is_file() and not _VOLUME.search(path.name):
+        dataset = dicom.open_dicom(path)
+        if dicom.frames(dataset) == 1:
+            return _Decoded(
+                dicom.displayed(dataset), dicom.spacing(dataset), patient=dicom.pseudonym(dataset, key)
+            )
+    volume = volumes.read_volume(path, options.roots, key)
+    found = volumes.largest_slice(volume, mask)
+    return _Decoded(found.pixels, found.spacing_mm, 1, found.mask, volume.patient, found.note)
+
+
+def _region(raster: Raster) -> Pixels:
+    level = raster.colour.max(axis=2) if raster.colour.ndim == 3 else raster.colour
+    if raster.alpha is not None and not raster.alpha.all():
+        shown = np.where(raster.alpha > 0, level, 0)
+        level = shown if shown.any() else raster.alpha  # black on transparent
+    if raster.indices is not None and level.all():
+        return raster.indices > 0  # a palette with no black: its first colour is the background
+    # Compression and smoothing blur the edge. Elsewhere each value above 0 is an object.
+    blurred = (
+        level.dtype == np.uint8 and level.max() > 200 and np.count_nonzero(np.bincount(level.ravel())) > 16
+    )
+    numbered = blurred and np.bincount(level.ravel())[1:].min() > 20
+    return level > (level.max() / 2 if raster.lossy or (blurred and not numbered) else 0)
+
+
+def _square_shape(decoded: _Decoded) -> tuple[int, int]:
+    rows, columns = decoded.pixels.shape[:2]
+    spacing = decoded.spacing_mm
+    if spacing is None or max(spacing) < 1.01 * min(spacing):
+        return rows, columns
+    if not min(spacing) > 0:
+        raise InputError(f"The file states a pixel spacing of {min(spacing):g} mm. Correct its header.")
+    rows, columns = round(rows * spacing[0] / min(spacing)), round(columns * spacing[1] / min(spacing))
+    check_pixels("With square pixels, the image", rows, columns)
+    return rows, columns
+
+
+def _resized(pixels: Pixels, shape: tuple[int, int]) -> Pixels:
+    if pixels.shape[:2] == shape:
+        return pixels
+    if pixels.ndim == 3:
+        return np.dstack([_resized(pixels[..., channel], shape) for channel in range(3)])
+    smooth = np.asarray(
+        Image.fromarray(pixels.astype(np.float32)).resize(shape[::-1], Image.Resampling.BILINEAR)
+    )
+    return (smooth if pixels.dtype.kind == "f" else np.rint(smooth)).astype(pixels.dtype)

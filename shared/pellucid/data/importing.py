@@ -1,31 +1,35 @@
-"""Reading a whole data set: recognise its layout, plan its cases, then decode its images."""
+"""From a path to cases: find the layout, list what it has, then decode one image at a time."""
 
 import os
-import threading
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, nullcontext, suppress
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from pellucid.cases import Case, CaseSet, Column
-from pellucid.data.dicom import pseudonym
+from pellucid.cases import Case, CaseSet
+from pellucid.data import names
+from pellucid.data.archives import unpack
+from pellucid.data.columns import checked_roles, grouped
 from pellucid.data.draft import Draft, Skipped
-from pellucid.data.files import on_disk, unzipped
-from pellucid.data.groups import grouped
-from pellucid.data.images import PictureFiles, Reading, read_picture
+from pellucid.data.folders import list_folders
+from pellucid.data.images import read_picture
+from pellucid.data.listing import Entry, ImageFile, Listing
+from pellucid.data.manifests import list_table
 from pellucid.data.options import ImportOptions
-from pellucid.data.planning import Plan, plan_cases
-from pellucid.data.recognising import file_layout, folder_layout
-from pellucid.data.tables import listed
-from pellucid.errors import InputError, LimitError
+from pellucid.data.public_images import list_public_folder, list_public_manifest
+from pellucid.data.public_tables import open_table
+from pellucid.data.tables import TABLE_SUFFIXES, read_tables
+from pellucid.data.trees import Tree, confined, is_image
+from pellucid.data.values import usual_spellings
+from pellucid.errors import InputError
 from pellucid.pixels import PixelStore
 from pellucid.progress import Progress
 
-_THREADS = min(4, os.cpu_count() or 1)
-_LARGE_FILE_BYTES = 32 * 2**20
+_MOST_CLASSES = 100
 _MOST_NOTES = 20
+_THREADS = min(4, os.cpu_count() or 1)  # each may hold a very large image
 
 
 def read_dataset(
@@ -34,124 +38,168 @@ def read_dataset(
     options: ImportOptions = ImportOptions(),
     progress: Progress = Progress(),
 ) -> Draft:
-    """Read a folder, a zip, a manifest or a feature table, putting each image in `pixels` as it is decoded.
+    """Read class folders, a zip, a public data set, a manifest or a feature table."""
+    path = confined(Path(path), options.roots)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    if options.spacing_mm is not None and not options.spacing_mm > 0:
+        raise InputError("The pixel spacing must be more than 0 mm.")
+    if path.suffix.lower() != ".zip" or path.is_dir():
+        return _decode(path.name, _list(path, options), pixels, options, progress)
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary, path.stem or "zip")
+        folder.mkdir()
+        damaged = unpack(path, folder, progress.part(0, 0.2))
+        listing = _list(folder, replace(options, roots=(folder,)))
+        listing.skipped += damaged
+        return _decode(path.name, listing, pixels, replace(options, roots=(folder,)), progress.part(0.2, 1))
 
-    A bad image is listed in the draft and the rest are read. A bad table, or no good case, is an error.
-    """
-    progress.update(0, "Looking through the files")
-    top = on_disk(path, options.roots)
-    with ExitStack() as stack:
-        if Path(top.path).is_dir():
-            layout = folder_layout(top, options)
-        elif top.suffix == ".zip":
-            layout = folder_layout(stack.enter_context(unzipped(top)), options)
-        else:
-            layout = file_layout(top, options)
-        if not len(layout.table):
-            raise _nothing(str(top), layout.skipped, [])
-        plan = plan_cases(layout, options)
-        if options.groups:
-            plan.columns = grouped(plan.columns, on_disk(options.groups, options.roots), plan.notes)
-        errors: list[InputError] = []
-        if layout.folder:
-            readings = _readings(plan.files, pixels, options.spacing_mm or layout.spacing_mm)
-            plan.cases = list(_with_pictures(plan, readings, options, errors, progress))
-    if not plan.cases:
-        raise _nothing(str(top), plan.skipped, errors)
-    notes = [*plan.notes[:_MOST_NOTES], *_patient_notes(plan.cases, options), *_class_notes(plan.cases)]
-    progress.update(1, f"Read {len(plan.cases):,} cases")
-    synthetic = layout.table.has("synthetic") and set(layout.table["synthetic"]) == {"yes"}
-    return Draft(
-        CaseSet(plan.cases, plan.columns, pixels), plan.skipped, notes, layout.name, layout.cohort, synthetic
+
+def _list(path: Path, options: ImportOptions) -> Listing:
+    if path.is_dir():
+        return _list_folder(Tree(path, options.roots), options)
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return _list_table(path, options)
+    if not is_image(path):
+        raise InputError(f"{path.name} is not an image, a zip, or a CSV, TSV or XLSX table.")
+    if options.labelled:
+        raise InputError(f"{path.name} is one image. Import a folder of class folders, or a manifest.")
+    return Listing("image", [Entry(path.name, files=(ImageFile(path),))])
+
+
+def _list_table(path: Path, options: ImportOptions) -> Listing:
+    table, hints, notes = open_table(path, options.label)
+    tree = Tree(path.parent, options.roots)
+    listing = list_public_manifest(table, tree, options) or list_table(table, tree, options, hints)
+    listing.notes[:0] = notes
+    return listing
+
+
+def _list_folder(tree: Tree, options: ImportOptions) -> Listing:
+    tables = [file for file in tree.files if file.suffix.lower() in TABLE_SUFFIXES]
+    manifests = [file for file in tables if file.stem.casefold() == "manifest"]
+    if not manifests and (public := list_public_folder(tree)):
+        listing = public
+    elif manifests := manifests or [file for file in tables[:20] if _is_manifest(tree.root / file, options)]:
+        if len(manifests) > 1:
+            raise InputError(
+                f"{tree.root.name} has several manifests, {manifests[0]} and {manifests[1]}. Import one by its path."
+            )
+        return _list_table(tree.root / manifests[0], options)
+    elif len(tables) == 1 and not any(is_image(tree.root / file) for file in tree.files):
+        return _list_table(tree.root / tables[0], options)
+    else:
+        listing = list_folders(tree, options.labelled)
+    listing.skipped += tree.skipped
+    return _with_column_options(listing, options)
+
+
+def _is_manifest(path: Path, options: ImportOptions) -> bool:
+    """Whether a table that lies among images says which is which."""
+    try:
+        sheets = read_tables(path).values()
+    except InputError:
+        return False  # it is then listed among the skipped files
+    labels = [options.label] if options.label else names.LABEL
+    return any(
+        table.find("grade (GlaS)")
+        or (table.find(*names.IMAGE) and (table.find(*labels) or not options.labelled))
+        for table in sheets
     )
 
 
-def _readings(
-    files: Sequence[Sequence[PictureFiles]], pixels: PixelStore, spacing_mm: float | None
-) -> Iterator[Reading | InputError]:
-    """In order, with only a few images in memory, and of very large ones only one."""
-    one_at_a_time = threading.Lock()
+def _with_column_options(listing: Listing, options: ImportOptions) -> Listing:
+    """--label, --patient and --role for layouts whose columns come from file names."""
+    own = {column.name.casefold(): column.name for column in listing.columns}
+    for asked in filter(None, (options.label, options.patient)):
+        if asked.casefold() not in own:
+            known = f"only {', '.join(own)}" if own else "no columns; a manifest can give it some"
+            raise InputError(f"There is no column {asked!r}: this layout ({listing.layout}) has {known}.")
 
-    def read(picture: PictureFiles) -> Reading | InputError:
-        is_large = False
-        with suppress(OSError, ValueError):  # reading it will say what is wrong
-            is_large = picture.image.size > _LARGE_FILE_BYTES
-        try:
-            with one_at_a_time if is_large else nullcontext():
-                return read_picture(picture, pixels, spacing_mm)
-        except InputError as error:
-            return type(error)(str(error))  # without the traceback, which holds the pixels
+    def stated(entry: Entry, asked: str | None, otherwise: str | None) -> str | None:
+        return str(entry.values.get(own[asked.casefold()], "")) or None if asked else otherwise
 
+    listing.entries = [
+        replace(
+            each,
+            label=stated(each, options.label, each.label),
+            patient=stated(each, options.patient, each.patient),
+        )
+        for each in listing.entries
+    ]
+    roles = checked_roles(options.roles, own.values())
+    listing.columns = [
+        replace(column, role=roles.get(column.name, column.role)) for column in listing.columns
+    ]
+    return listing
+
+
+def _decode(
+    name: str, listing: Listing, pixels: PixelStore, options: ImportOptions, progress: Progress
+) -> Draft:
+    entries = listing.entries
+    labels = usual_spellings(entry.label for entry in entries if entry.label)
+    if options.labelled and len(set(labels.values())) > _MOST_CLASSES:
+        raise InputError(
+            f"{name} has {len(set(labels.values())):,} classes, past the limit of {_MOST_CLASSES}. Is the class column the right one?"
+        )
+    spellings = {patient: patient.casefold() for entry in entries if (patient := entry.patient)}
+    patients = {folded: patient for patient, folded in sorted(spellings.items(), reverse=True)}
+    columns = grouped(listing.columns, options.groups) if options.groups else listing.columns
+
+    cases, skipped, notes = [], list(listing.skipped), []
+    read = partial(_read_entry, pixels=pixels, options=options)
     with ThreadPoolExecutor(_THREADS) as pool:
-        waiting: deque[Future[Reading | InputError]] = deque()
-        for pictures in files:
-            for picture in pictures:
-                waiting.append(pool.submit(read, picture))
-                if len(waiting) > 2 * _THREADS:
-                    yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+        for start in range(0, len(entries), 32):
+            progress.update(start / len(entries), f"Reading {len(entries):,} cases")
+            batch = entries[start : start + 32]
+            results = pool.map(read, batch) if batch[0].files else map(read, batch)
+            for entry, (case, problems, remarks) in zip(batch, results, strict=True):
+                skipped += problems
+                notes += remarks
+                if case is not None:
+                    patient = patients[spellings[entry.patient]] if entry.patient else case.patient
+                    cases.append(replace(case, label=labels.get(entry.label or ""), patient=patient))
+    if not cases:
+        reasons = Counter(each.reason for each in skipped)
+        first = max(skipped, key=lambda each: reasons[each.reason], default=None)
+        cause = (
+            f" {first.path}: {first.reason}"
+            if first and first.path not in first.reason
+            else f" {first.reason}"
+            if first
+            else ""
+        )
+        raise InputError(f"No case could be read from {name}.{cause}")
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"And {len(notes) - _MOST_NOTES:,} more notes on single files."]
+    synthetic = all(str(case.values.get("synthetic")).casefold() in ("yes", "true") for case in cases)
+    return Draft(
+        CaseSet(cases, columns, pixels),
+        skipped,
+        listing.notes + notes,
+        listing.layout,
+        listing.cohort,
+        synthetic,
+    )
 
 
-def _with_pictures(
-    plan: Plan,
-    readings: Iterator[Reading | InputError],
-    options: ImportOptions,
-    errors: list[InputError],
-    progress: Progress,
-) -> Iterator[Case]:
-    for done, (case, pictures) in enumerate(zip(plan.cases, plan.files, strict=True)):
-        progress.update(done / len(plan.cases), f"Reading images: {done:,} of {len(plan.cases):,} cases")
-        good = []
-        for files, reading in zip(pictures, readings, strict=False):
-            if isinstance(reading, InputError):
-                errors.append(reading)
-                plan.skipped.append(Skipped(str(files.image), str(reading)))
-                continue
-            if reading.mask_error:
-                plan.skipped.append(
-                    Skipped(str(files.mask), f"{reading.mask_error} The image is kept without it.")
-                )
-            plan.notes += reading.notes
-            good.append(reading)
-        if good:
-            yield _completed(case, good, plan, options)
-
-
-def _completed(case: Case, readings: Sequence[Reading], plan: Plan, options: ImportOptions) -> Case:
-    values, patient = dict(case.values), case.patient
-    for reading in readings:
-        if patient is None and reading.patient_id:
-            patient = pseudonym(reading.patient_id, options.pseudonym_key)
-        if reading.slice_name:
-            modality = reading.picture.modality
-            column = Column(
-                f"slice used ({modality})" if modality else "slice used", "metadata", False, modality
-            )
-            values[column.name] = reading.slice_name
-            if column.name not in (known.name for known in plan.columns):
-                plan.columns.append(column)
-    return replace(case, patient=patient, pictures=tuple(one.picture for one in readings), values=values)
-
-
-def _patient_notes(cases: Sequence[Case], options: ImportOptions) -> list[str]:
-    unknown = sum(case.patient is None for case in cases)
-    if not unknown or not options.labelled:
-        return []
-    if unknown < len(cases):
-        return [f"{unknown:,} of {len(cases):,} cases name no patient. Each counts as a patient of its own."]
-    return ["No patients are named, so cases of one patient may fall on both sides of a split."]
-
-
-def _class_notes(cases: Sequence[Case]) -> list[str]:
-    counts = Counter(case.label for case in cases if case.label is not None)
-    single = [label for label, count in counts.items() if count == 1]
-    if single and len(cases) >= 20:
-        return [f"These classes have one case each, and may be slips of the keyboard: {listed(single)}."]
-    return []
-
-
-def _nothing(name: str, skipped: Sequence[Skipped], errors: Sequence[InputError]) -> InputError:
-    reasons = [str(error) for error in errors] or [f"{one.path}: {one.reason}" for one in reversed(skipped)]
-    more = f" ({len(reasons) - 3:,} more were skipped.)" if len(reasons) > 3 else ""
-    kind = LimitError if errors and all(isinstance(error, LimitError) for error in errors) else InputError
-    return kind(f"No case could be read from {name}. {' '.join(reasons[:3])}{more}")
+def _read_entry(
+    entry: Entry, pixels: PixelStore, options: ImportOptions
+) -> tuple[Case | None, list[Skipped], list[str]]:
+    """An unreadable image costs its case only that modality, and an unusable mask only the mask."""
+    pictures, skipped, notes, patient = [], [], [], None
+    for file in entry.files:
+        try:
+            found = read_picture(file, pixels, options)
+        except InputError as error:
+            skipped.append(Skipped(entry.key, str(error)))
+            continue
+        pictures.append(found.picture)
+        patient = patient or found.patient
+        notes += [f"{entry.key}: {found.note}"] * bool(found.note)
+        if found.mask_problem and file.mask:
+            skipped.append(Skipped(file.mask.name, found.mask_problem))
+    if entry.files and not pictures:
+        return None, skipped, notes
+    return Case(entry.key, entry.label, patient, tuple(pictures), entry.values), skipped, notes

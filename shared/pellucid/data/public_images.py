@@ -1,17 +1,23 @@
-"""Public image collections as they are downloaded: Warwick-QU, BreakHis, BRACS and BrEaST."""
+"""Public image sets as downloaded: Warwick-QU, BreakHis, BRACS and BrEaST."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
-from pellucid.data.columns import typed
+from pellucid.cases import Column
 from pellucid.data.draft import Skipped
-from pellucid.data.files import File
-from pellucid.data.layout import Layout
-from pellucid.data.tables import Table, read_table
-from pellucid.data.values import fold
+from pellucid.data.listing import Entry, ImageFile, Listing
+from pellucid.data.manifests import Hints, list_table
+from pellucid.data.names import SPLITS
+from pellucid.data.options import ImportOptions
+from pellucid.data.tables import Table, read_tables
+from pellucid.data.trees import IMAGE_SUFFIX, Tree, confined, stem
+from pellucid.data.values import parse_number
+from pellucid.errors import AccessError, InputError
 
-_BREAKHIS_NAME = re.compile(r"SOB_([BM])_([A-Z]+)[-_](\d+-(\d+)[A-Z]*)-(40|100|200|400)-\d+", re.IGNORECASE)
+_WARWICK_MM, _BRACS_MM = 0.00062, 0.00025
+_BREAKHIS = re.compile(r"SOB_([BM])_([A-Z]+)-\d+-(\d+)[A-Z]*-(\d+)-\d+", re.IGNORECASE)
 _BREAKHIS_SUBTYPES = {
     "A": "adenosis",
     "F": "fibroadenoma",
@@ -22,170 +28,132 @@ _BREAKHIS_SUBTYPES = {
     "MC": "mucinous carcinoma",
     "PC": "papillary carcinoma",
 }
-_BRACS_GROUPS = {
-    **dict.fromkeys(["N", "PB", "UDH"], "benign"),
-    **dict.fromkeys(["FEA", "ADH"], "atypical"),
-    **dict.fromkeys(["DCIS", "IC"], "malignant"),
-}
-_BRACS_NAME = re.compile(rf"(BRACS_\d+)_({'|'.join(_BRACS_GROUPS)})_\d+", re.IGNORECASE)
-_BRACS_FOLDER_DEPTH = 4  # BRACS.xlsx lies beside BRACS_RoI, which holds latest_version/train/0_N
-_BREAST_LEAKS = ("Interpretation", "BIRADS", "Verification", "Diagnosis")
-_BREAST_FILES = (
-    "CaseID",
-    "Image_filename",
-    "Mask_tumor_filename",
-    "Mask_other_filename",
-    "Pixel_size",
-    "Classification",
+_BRACS = re.compile(r"(BRACS_\d+)_(N|PB|UDH|FEA|ADH|DCIS|IC)_\d+", re.IGNORECASE)
+_BRACS_GROUPS = (
+    dict.fromkeys(("N", "PB", "UDH"), "benign")
+    | dict.fromkeys(("FEA", "ADH"), "atypical")
+    | dict.fromkeys(("DCIS", "IC"), "malignant")
 )
 
 
-def warwick(table: Table, file: File) -> Layout | None:
-    if not table.has("name", "patient ID", "grade (GlaS)"):
-        return None
-    names = table["name"]
-    stems = {fold(child.stem) for child in file.parent.files()}
-    detail = table.find("grade (Sirinukunwattana et al. 2015)")
-    columns = {
-        "image": names,
-        "mask": [f"{name}_anno" if fold(f"{name}_anno") in stems else "" for name in names],
-        "label": table["grade (GlaS)"],
-        "patient": table["patient ID"],
-        **({"grade": table[detail]} if detail else {}),
-        "split": ["train" if fold(name).startswith("train") else "test" for name in names],
-        "part": [name.split("_")[0] for name in names],
+def list_public_manifest(table: Table, tree: Tree, options: ImportOptions) -> Listing | None:
+    if table.find("grade (GlaS)") and (name := table.find("name")):
+        return _warwick(table, name, tree, options)
+    if table.find("Mask_tumor_filename") and table.find("Image_filename"):
+        return _breast(table, tree, options)
+    return None
+
+
+def _warwick(table: Table, name: str, tree: Tree, options: ImportOptions) -> Listing:
+    images = table.columns[name]
+    annotated = {stem(file.name) for file in tree.files}
+    added = {
+        "mask": [f"{image}_anno" if f"{image}_anno" in annotated else "" for image in images],
+        "split": ["train" if image.startswith("train") else "test" for image in images],
+        "spacing mm": [str(_WARWICK_MM)] * len(images),
     }
-    note = "The supplied split puts the same patients in training and test, so prefer the split by patient."
-    return Layout(
-        "Warwick-QU",
-        table.with_columns(columns),
-        file.parent,
-        {"grade": "leak", "part": "metadata"},
-        spacing_mm=0.00062,
-        cohort="Warwick-QU",
-        notes=[note],
-    )
+    roles = {column: "leak" for column in table.columns if column.startswith("grade")}
+    hints = Hints("Warwick-QU", label="grade (GlaS)", image=name, roles=dict.fromkeys(roles, "leak"))
+    return list_table(replace(table, columns=table.columns | added), tree, options, hints)
 
 
-def breast(table: Table, file: File) -> Layout | None:
-    if not table.has(*_BREAST_FILES):
-        return None
-    folder = next(
-        (one for one in file.parent.folders() if "images_and_masks" in one.name.lower()), file.parent
-    )
-    sizes_cm = typed(table, table.named("Pixel_size"), ()).values
-    record = {
-        name: cells for name, cells in table.columns.items() if name not in map(table.find, _BREAST_FILES)
-    }
-    columns = {
-        "image": table["Image_filename"],
-        "mask": table["Mask_tumor_filename"],
-        "label": table["Classification"],
-        "patient": table["CaseID"],
-        "modality": ["ultrasound"] * len(table),
-        "spacing_mm": [f"{10 * size:.10f}" if isinstance(size, float) else "" for size in sizes_cm],
-        **record,
-    }
-    reason = "This mask marks a further finding, which has no diagnosis of its own."
-    others = [name for cell in table["Mask_other_filename"] for name in cell.split("&") if name]
-    return Layout(
-        "BrEaST",
-        table.with_columns(columns),
-        folder,
-        {**dict.fromkeys(record, "feature"), **{table.find(name) or name: "leak" for name in _BREAST_LEAKS}},
-        cohort="BrEaST",
-        skipped=[Skipped(name, reason) for name in others],
-    )
+def _breast(table: Table, tree: Tree, options: ImportOptions) -> Listing:
+    columns = dict(table.columns)
+    centimetres = (parse_number(cell.replace(",", ".")) for cell in columns.pop(table.require("Pixel_size")))
+    columns["spacing mm"] = [f"{10 * size:.9g}" if size else "" for size in centimetres]
+    further = columns.pop(table.find("Mask_other_filename") or "", ())
+    hints = Hints("BrEaST", "Classification", "CaseID", "Image_filename", "Mask_tumor_filename")
+    listing = list_table(replace(table, columns=columns), tree, options, hints)
+    for masks in filter(None, further):
+        listing.skipped.append(Skipped(masks, "It marks a further finding; only the tumour's mask is used."))
+    return listing
 
 
-def breakhis(top: File, images: Sequence[File], skipped: list[Skipped]) -> Layout | None:
-    matches = _named_like(_BREAKHIS_NAME, "BreakHis", images, skipped)
-    if not matches:
-        return None
-    records = [
-        {
-            "case": file.stem,
-            "image": file.relative_to(top),
-            "label": "benign" if match[1].upper() == "B" else "malignant",
-            "patient": match[4],
-            "subtype": _BREAKHIS_SUBTYPES.get(match[2].upper(), match[2]),
-            "magnification": f"{match[5]}X",
-            "slide": match[3],
-        }
-        for file, match in matches
+def list_public_folder(tree: Tree) -> Listing | None:
+    """BreakHis and BRACS, whose file names tell the class."""
+    images = [file for file in tree.files if IMAGE_SUFFIX.search(file.name)]
+    for pattern, read in ((_BREAKHIS, _breakhis), (_BRACS, _bracs)):
+        matches = {file: found for file in images if (found := pattern.fullmatch(stem(file.name)))}
+        if matches and (2 * len(matches) > len(images) or pattern is _BRACS):
+            listing, entry_of = read(tree)
+            _fill(listing, tree, matches, entry_of)
+            return listing
+    return None
+
+
+EntryOf = Callable[[PurePosixPath, "re.Match[str]"], Entry]
+
+
+def _fill(
+    listing: Listing, tree: Tree, matches: "dict[PurePosixPath, re.Match[str]]", entry_of: EntryOf
+) -> None:
+    entries: dict[str, Entry] = {}
+    for file in tree.files:
+        if "previous_versions" in file.parts:
+            reason = "It belongs to an earlier version of the data set."
+        elif file not in matches:
+            reason = f"It is not one of {listing.layout}'s images."
+        elif file.name in entries:
+            reason = "A file of this name was read already."
+        else:
+            entries[file.name] = entry_of(file, matches[file])
+            continue
+        listing.skipped.append(Skipped(str(file), reason))
+    listing.entries = list(entries.values())
+    used = {name for entry in listing.entries for name in entry.values}
+    listing.columns = [column for column in listing.columns if column.name in used]
+
+
+def _breakhis(tree: Tree) -> tuple[Listing, EntryOf]:
+    def entry_of(file: PurePosixPath, found: "re.Match[str]") -> Entry:
+        kind, subtype, number, magnification = (part.upper() for part in found.groups())
+        values = {"subtype": _BREAKHIS_SUBTYPES.get(subtype, subtype), "magnification": f"{magnification}X"}
+        return Entry(
+            file.name,
+            "benign" if kind == "B" else "malignant",
+            number,
+            (ImageFile(tree.root / file),),
+            values,
+        )
+
+    columns = [Column("subtype", "leak", False), Column("magnification", "metadata", False)]
+    note = "Slides that share a case number, such as 22549AB and 22549CD, were taken for one patient's."
+    return Listing("BreakHis", columns=columns, notes=[note], cohort="BreakHis"), entry_of
+
+
+def _bracs(tree: Tree) -> tuple[Listing, EntryOf]:
+    patients = _bracs_patients(tree)
+
+    def entry_of(file: PurePosixPath, found: "re.Match[str]") -> Entry:
+        slide, subtype = (part.upper() for part in found.groups())
+        values = {"subtype": subtype, "slide": slide}
+        values |= {"split": SPLITS[part] for part in file.parts if part in SPLITS}
+        image = ImageFile(tree.root / file, spacing_mm=_BRACS_MM)
+        return Entry(file.name, _BRACS_GROUPS[subtype], patients.get(slide, slide), (image,), values)
+
+    columns = [
+        Column("subtype", "leak", False),
+        Column("slide", "id", False),
+        Column("split", "metadata", False),
     ]
-    note = "Slides that share a case number, such as 22549AB and 22549CD, are taken to be one patient."
-    return Layout(
-        "BreakHis", Table.of(str(top), records), top, cohort="BreakHis", notes=[note], skipped=skipped
+    missing = (
+        "BRACS.xlsx was not found, so cases are grouped by slide, and a patient may have several slides."
     )
+    return Listing("BRACS", columns=columns, notes=[] if patients else [missing], cohort="BRACS"), entry_of
 
 
-def bracs(top: File, images: Sequence[File], skipped: list[Skipped]) -> Layout | None:
-    current = [file for file in images if "previous_versions" not in file.relative_to(top).lower()]
-    regions = [file for file in current if "bracs_wsi" not in file.relative_to(top).lower()]
-    matches = _named_like(_BRACS_NAME, "BRACS", regions, skipped)
-    if not matches:
-        return None
-    if len(current) < len(images):
-        skipped.append(Skipped("previous_versions", "The latest version of the regions replaces these."))
-    if len(regions) < len(current):
-        skipped.append(Skipped("BRACS_WSI", "These are whole slides; the regions taken from them are read."))
-    patients = _bracs_patients(matches[0][0])
-    records = [
-        {
-            "case": file.stem,
-            "image": file.relative_to(top),
-            "label": _BRACS_GROUPS[match[2].upper()],
-            "patient": patients.get(fold(match[1]), match[1]),
-            "subtype": match[2].upper(),
-            "slide": match[1],
-            "split": file.parent.parent.name if file.parent.parent.name in ("train", "val", "test") else "",
-        }
-        for file, match in matches
-    ]
-    layout = Layout(
-        "BRACS", Table.of(str(top), records), top, spacing_mm=0.00025, cohort="BRACS", skipped=skipped
-    )
-    unplaced = sorted({match[1] for _, match in matches if fold(match[1]) not in patients})
-    if not unplaced:
-        return layout
-    cause = (
-        f"BRACS.xlsx names no patient for {len(unplaced)} slides"
-        if patients
-        else "BRACS.xlsx was not found beside BRACS_RoI"
-    )
-    return replace(
-        layout, notes=[f"{cause}, so regions are grouped by slide. One patient may have several slides."]
-    )
-
-
-def _bracs_patients(region: File) -> dict[str, str]:
-    folder = region.parent
-    for _ in range(_BRACS_FOLDER_DEPTH + 1):
-        for file in folder.files():
-            if file.name.lower() == "bracs.xlsx":
-                table = read_table(file, "WSI_Information")
-                slides = (fold(name).removesuffix(".svs") for name in table["WSI Filename"])
-                return {
-                    slide: patient
-                    for slide, patient in zip(slides, table["Patient Id"], strict=True)
-                    if patient
-                }
-        folder = folder.parent
+def _bracs_patients(tree: Tree) -> dict[str, str]:
+    """From the workbook, which is downloaded apart from the images and may lie above their folder."""
+    inside = [tree.root / file for file in tree.files if file.name.casefold() == "bracs.xlsx"]
+    above = [folder / "BRACS.xlsx" for folder in Path(tree.root).absolute().parents[:2]]
+    for path in inside + above:
+        try:
+            sheets = read_tables(confined(path, tree.roots))
+        except (AccessError, FileNotFoundError):
+            continue
+        for table in sheets.values():
+            if (slides := table.find("WSI Filename")) and (patients := table.find("Patient Id")):
+                pairs = zip(table.columns[slides], table.columns[patients], strict=True)
+                return {stem(slide).upper(): patient for slide, patient in pairs if patient}
+        raise InputError(f"{path.name} has no sheet with the columns WSI Filename and Patient Id.")
     return {}
-
-
-def _named_like(
-    pattern: re.Pattern[str], collection: str, images: Sequence[File], skipped: list[Skipped]
-) -> list[tuple[File, re.Match[str]]]:
-    """Each name once, if most images have such names. Some downloads hold the whole tree twice."""
-    matches = [(file, pattern.fullmatch(file.stem)) for file in images]
-    if sum(match is not None for _, match in matches) <= len(images) / 2:
-        return []
-    kept: dict[str, tuple[File, re.Match[str]]] = {}
-    for file, match in matches:
-        if match is None:
-            skipped.append(Skipped(str(file), f"It is not named as {collection} images are."))
-        elif (first := kept.setdefault(fold(file.stem), (file, match))[0]) != file:
-            skipped.append(Skipped(str(file), f"It is a second copy of {first}."))
-    return list(kept.values())

@@ -1,125 +1,97 @@
-"""Cells as people type them: missing values, spellings, numbers and boxes."""
+"""What one cell means."""
 
 import math
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
-from typing import Literal
 
 from pellucid.cases import Box, Column, Value
 from pellucid.errors import InputError
 
-Mark = Literal[".", ","]
-"""A decimal mark."""
-
+# "none" is not here: it is a finding, as in "enhancement: none".
 MISSING = frozenset(
-    {"", "?", "_", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "<na>", "null", "missing", "unknown"}
-    | {"not available", "not applicable", "inf", "-inf", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
+    [
+        "",
+        "?",
+        "-",
+        "_",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "null",
+        "missing",
+        "unknown",
+        "not available",
+        "not applicable",
+    ]
+    + ["#n/a", "#div/0!", "#value!", "#num!", "inf", "-inf"]
 )
-_SPLITS = {
-    **dict.fromkeys(["train", "training", "trainset", "trainingset"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "dev", "valset", "validationset"], "val"),
-    **dict.fromkeys(["test", "testing", "testset", "holdout"], "test"),
-}
-_NUMBERS = {
-    mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:\{mark}\d*)?|\{mark}\d+)(?:[eE][-+]?\d+)?",
-        re.ASCII,
-    )
-    for mark, group in ((".", ","), (",", "."))
-}
-_UNIT = re.compile(r"(.*\d) ?(%|mm|cm|µm|ml|years?|yrs?|y)", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_ORNAMENTS = str.maketrans({"−": "-", "%": None, " ": None, "'": None, "’": None})
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces and invisible marks, and with accents in one form."""
-    if not text.isascii() or "\0" in text:
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
-    return " ".join(text.split())
+    """One spelling of accents and of white space."""
+    return " ".join(unicodedata.normalize("NFC", text.replace("\0", "")).split())
 
 
-def is_missing(text: str) -> bool:
-    return text.lower() in MISSING
-
-
-def fold(text: str) -> str:
-    """What spellings that differ only in case or spacing have in common."""
-    return tidy(text).casefold()
+def words(name: str) -> str:
+    """A column's or folder's name without its case and punctuation: `Patient_ID` and `patientId` agree."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def fold_label(text: str) -> str:
-    """What all spellings of one class have in common: `Benign`, `benign ` and `BENIGN`; `1` and `1.0`."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(text))
+    """Equal for spellings of one class: `Benign` and `BENIGN `, `1` and `1.0`."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(text).casefold())
 
 
-def fold_name(name: str) -> str:
-    """What all spellings of a column's name have in common: `Patient ID`, `patient_id` and `PatientID`."""
-    return re.sub(r"[\s_\-]+", "", fold(name))
+def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
+    """Each text's commonest spelling. Lower case wins a tie."""
+    counts = Counter(texts)
+    usual = {fold_label(text): text for text in sorted(counts, key=lambda text: (counts[text], text))}
+    return {text: usual[fold_label(text)] for text in counts}
 
 
-def spellings(texts: Iterable[str]) -> dict[str, str]:
-    """One spelling for each that was seen: the plain lower-case one if it occurs, else the commonest."""
-    counts, groups = Counter(texts), defaultdict(list)
-    for text in counts:
-        groups[fold_label(text)].append(text)
-    chosen = {}
-    for folded, group in groups.items():
-        best = min(group, key=lambda text: (tidy(text) != folded, -counts[text], text))
-        chosen.update(dict.fromkeys(group, tidy(best) if fold(best) == folded else folded))
-    return chosen
+def parse_number(text: str, decimal_mark: str = ".") -> float | None:
+    """The other of point and comma may group thousands."""
+    plain = text.translate(_ORNAMENTS)
+    grouping = "," if decimal_mark == "." else "."
+    if grouping in plain:
+        if not re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(\{grouping}\d{{3}})+(\{decimal_mark}\d*)?", plain):
+            return None
+        plain = plain.replace(grouping, "")
+    plain = plain.replace(",", ".")
+    return float(plain) if _NUMBER.fullmatch(plain) and math.isfinite(float(plain)) else None
 
 
-def split_name(text: str) -> str | None:
-    """train, val or test, for the names that those go by."""
-    return _SPLITS.get(fold_name(text))
-
-
-def number(text: str, mark: Mark) -> float | None:
-    """The value of a number written with this decimal mark, thousands grouped or not."""
-    text = text.replace("−", "-")
-    if not _NUMBERS[mark].fullmatch(text):
-        return None
-    value = float(re.sub(rf"[^-+\deE{mark}]", "", text).replace(",", "."))
-    return value if math.isfinite(value) else None
-
-
-def without_unit(text: str) -> tuple[str, str]:
-    """`12 mm` as ("12", "mm")."""
-    match = _UNIT.fullmatch(text)
-    return (match[1], match[2].lower()) if match else (text, "")
-
-
-def as_text(value: Value) -> str:
-    return value if isinstance(value, str) else f"{value:.15g}"
+def value_text(value: Value) -> str:
+    return value if isinstance(value, str) else repr(value).removesuffix(".0")
 
 
 def parse_value(text: str, column: Column) -> Value | None:
-    """One typed value of a known column, or None where it is missing."""
+    """A typed value as the column holds it; None if it says that the value is missing."""
     text = tidy(text)
-    if is_missing(text):
+    if text.casefold() in MISSING:
         return None
     if not column.numeric:
         return text
-    point, comma = number(text, "."), number(text, ",")
-    if point is None and comma is None:
+    as_point, as_comma = parse_number(text), parse_number(text, ",")
+    if "," in text and None not in (as_point, as_comma):
         raise InputError(
-            f"{column.name} holds numbers, and '{text}' is not one. Give a number, such as 12.5."
+            f"{column.name}={text} could be {as_comma:g} or {as_point:g}. Write it with a point."
         )
-    if "," in text and point is not None and comma is not None:
-        raise InputError(
-            f"'{text}' for {column.name} may mean {point:g} or {comma:g}. Write it without the comma."
-        )
-    return comma if point is None else point
+    if as_point is None and as_comma is None:
+        raise InputError(f"{column.name} holds numbers, and {text!r} is not one.")
+    return as_comma if as_point is None else as_point
 
 
 def parse_box(text: str) -> Box:
-    """`top,left,bottom,right` in pixels, with any brackets and separators."""
-    sides = [number(part, ".") for part in re.split(r"[\s,;]+", text.strip("()[] "))]
-    if len(sides) != 4 or None in sides:
-        raise InputError(
-            f"The box '{text}' is not four numbers. Write it as top,left,bottom,right, in pixels."
-        )
-    top, left, bottom, right = (round(side or 0) for side in sides)
-    return top, left, bottom, right
+    numbers = [parse_number(part) for part in re.split(r"[\s,;]+", text.strip("()[] "))]
+    sides = [round(number) for number in numbers if number is not None]
+    if len(numbers) == len(sides) == 4 and 0 <= sides[0] < sides[2] and 0 <= sides[1] < sides[3]:
+        return sides[0], sides[1], sides[2], sides[3]
+    raise InputError(
+        f"{text!r} is not a box. Give top, left, bottom, right in pixels, such as 10,20,110,140."
+    )

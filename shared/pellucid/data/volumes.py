@@ -1,158 +1,167 @@
-"""NIfTI and NRRD volumes, and the one slice of a volume that stands for its lesion."""
+"""NIfTI, NRRD and DICOM series, of which the slice with the largest lesion area is used."""
 
-import gzip
-import struct
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import IO
+from pathlib import Path
 
 import nibabel
 import nrrd
 import numpy as np
-from nibabel import orientations
-from numpy.typing import NDArray
+from nibabel.orientations import apply_orientation, io_orientation, ornt_transform
 
-from pellucid.data.files import File
+from pellucid.data import dicom
 from pellucid.data.limits import check_pixels
-from pellucid.data.scans import Plane, Volume
+from pellucid.data.trees import Roots, Tree, is_image
 from pellucid.errors import InputError
 from pellucid.pixels import Pixels
 
-_NIFTI_UNITS_MM = {"meter": 1000.0, "micron": 0.001}
-_NIFTI_2_HEADER = (struct.pack("<i", 540), struct.pack(">i", 540))
-_NRRD_SIGNS = {
-    "right-anterior-superior": (1, 1, 1),
-    "RAS": (1, 1, 1),
-    "left-anterior-superior": (-1, 1, 1),
-    "LAS": (-1, 1, 1),
-}
-_VIEWS = ("sagittal", "coronal", "axial")
+_MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
+
+
+@dataclass(frozen=True)
+class Volume:
+    name: str
+    shape: tuple[int, ...]
+    affine: Pixels  # from indices to RAS
+    spacing_mm: tuple[float, ...] | None
+    axis: int  # along which it was sliced when acquired
+    slice_at: Callable[[int], Pixels]
+    patient: str | None = None
 
 
 @dataclass(frozen=True)
 class Slice:
-    plane: Plane
-    region: NDArray[np.bool_] | None
-    name: str
+    pixels: Pixels
+    mask: Pixels | None
+    spacing_mm: tuple[float, ...] | None
+    note: str
 
 
-def read_nifti(file: File) -> Volume:
-    with file.reading("NIfTI") as packed:
-        stream: IO[bytes] | gzip.GzipFile = (
-            gzip.GzipFile(fileobj=packed, mode="rb") if file.suffix == ".nii.gz" else packed
-        )
-        kind = nibabel.Nifti2Image if stream.read(4) in _NIFTI_2_HEADER else nibabel.Nifti1Image
-        stream.seek(0)
-        image = kind.from_file_map(kind.make_file_map({"image": stream}), mmap=False)  # type: ignore[dict-item]
-        header = image.header
-        check_pixels(str(file), *image.shape)
-        voxels = _three_axes(file, np.asarray(image.dataobj))
-        unit = _NIFTI_UNITS_MM.get(header.get_xyzt_units()[0], 1.0)
-        if not (header["sform_code"] or header["qform_code"]):
-            return Volume(voxels, None, tuple(float(size) * unit for size in (*header.get_zooms(), 1)[:3]))
-        return _placed(voxels, np.diag([unit, unit, unit, 1]) @ image.affine)
+def read_volume(path: Path, roots: Roots, pseudonym_key: bytes) -> Volume:
+    if path.is_dir():
+        return _series(path, roots, pseudonym_key)
+    if path.name.lower().endswith((".nii", ".nii.gz")):
+        return _nifti(path)
+    if path.suffix.lower() in (".nrrd", ".nhdr"):
+        return _nrrd(path)
+    dataset = dicom.open_dicom(path)
+    _, affine = dicom.stack(path.name, [dataset])
+    shape, spacing = (dataset.Columns, dataset.Rows, dicom.frames(dataset)), dicom.spacing(dataset)
+    patient = dicom.pseudonym(dataset, pseudonym_key)
+    return Volume(
+        path.name,
+        shape,
+        affine,
+        spacing and (*spacing[::-1], 1),
+        2,
+        lambda at: dicom.displayed(dataset, at).swapaxes(0, 1),
+        patient,
+    )
 
 
-def read_nrrd(file: File) -> Volume:
-    with file.reading("NRRD") as stream:
-        header = nrrd.read_header(stream)
-        check_pixels(str(file), *header["sizes"])
-        # The reader would open a detached data file itself, past the limits on where files may lie.
-        detached = header.pop("data file", None) or header.pop("datafile", None)
-        if detached:
-            with (file.parent / detached).reading("NRRD data") as data:
-                voxels = nrrd.read_data(header, data)
-        else:
-            voxels = nrrd.read_data(header, stream)
-        directions = np.asarray(header.get("space directions", ()), float)
-        if directions.shape != (3, 3) or not np.isfinite(directions).all():
-            sizes = (
-                np.linalg.norm(directions, axis=1) if directions.size else header.get("spacings", [np.nan])
-            )
-            spacing = tuple(map(float, (*sizes, 1)[:3])) if np.isfinite(sizes).all() else None
-            return Volume(_three_axes(file, voxels), None, spacing)
-        affine = np.eye(4)
-        affine[:3] = np.column_stack([directions.T, header.get("space origin", np.zeros(3))])
-        return _placed(voxels, np.diag([*_NRRD_SIGNS.get(header.get("space"), (-1, -1, 1)), 1]) @ affine)
+def _series(folder: Path, roots: Roots, pseudonym_key: bytes) -> Volume:
+    files = [folder / file for file in Tree(folder, roots).files if is_image(folder / file)]
+    files = [file for file in files if not file.name.lower().endswith((".nii", ".nii.gz", ".nrrd"))]
+    if not files:
+        raise InputError(f"{folder.name} is a folder without DICOM files.")
+    slices, affine = dicom.stack(folder.name, [dicom.open_dicom(file) for file in files])
+    shape, spacing = (slices[0].Columns, slices[0].Rows, len(slices)), dicom.spacing(slices[0])
+    patient = dicom.pseudonym(slices[0], pseudonym_key)
+    return Volume(
+        folder.name,
+        shape,
+        affine,
+        spacing and (*spacing[::-1], 1),
+        2,
+        lambda at: dicom.displayed(slices[at]).swapaxes(0, 1),
+        patient,
+    )
 
 
-def _three_axes(file: File, voxels: Pixels) -> Pixels:
-    if voxels.dtype.kind not in "iuf" or voxels.ndim < 2 or np.prod(voxels.shape[3:]) > 1:
+def _nifti(path: Path) -> Volume:
+    image = nibabel.load(path)
+    if not isinstance(image, nibabel.Nifti1Image):
+        raise InputError(f"{path.name} is not a NIfTI image.")
+    check_pixels(path.name, *image.shape)
+    unit = _MILLIMETRES.get(image.header.get_xyzt_units()[0], 1.0)
+    spacing = [unit * float(size) for size in (*image.header.get_zooms(), 1)[:3]]
+    return _array_volume(path.name, np.asanyarray(image.dataobj), image.affine, spacing)
+
+
+def _nrrd(path: Path) -> Volume:
+    header = nrrd.read_header(str(path))
+    if "data file" in header or "datafile" in header:
+        raise InputError(f"{path.name} keeps its pixels in another file. Save it as a single .nrrd file.")
+    check_pixels(path.name, *header["sizes"])
+    affine, spacing = np.diag([-1.0, -1, 1, 1]), header.get("spacings")
+    if "space directions" in header:
+        directions = np.array(header["space directions"], float)
+        spacing = np.linalg.norm(directions, axis=1)
+        if directions.shape == (3, 3):
+            space = str(header.get("space", "lps")).lower()
+            letters = "".join(word[0] for word in space.split("-")) if "-" in space else space
+            signs = [1 if letters[axis : axis + 1] == "ras"[axis] else -1 for axis in range(2)]
+            affine[:3, :3] = np.diag([*signs, 1]) @ directions.T
+    stated = None if spacing is None or np.isnan(spacing).any() else [*map(float, spacing), 1.0][:3]
+    return _array_volume(path.name, nrrd.read(str(path))[0], affine, stated)
+
+
+def _array_volume(name: str, voxels: Pixels, affine: Pixels, spacing: list[float] | None) -> Volume:
+    if np.prod(voxels.shape[3:]) > 1 or voxels.dtype.kind not in "iufb":
+        raise InputError(f"{name} holds several volumes, such as phases or channels. Export one of them.")
+    voxels = voxels.reshape((*voxels.shape, 1)[:3])
+    flat = [axis for axis in range(3) if voxels.shape[axis] == 1]
+    # The thickest axis, unless the last is as thick.
+    axis = (
+        flat[-1]
+        if flat
+        else 2
+        if spacing is None or max(spacing) < 1.05 * spacing[2]
+        else int(np.argmax(spacing))
+    )
+    return Volume(
+        name,
+        voxels.shape,
+        affine,
+        None if spacing is None else tuple(spacing),
+        axis,
+        lambda at: voxels.take(at, axis),
+    )
+
+
+def largest_slice(volume: Volume, mask: Volume | None) -> Slice:
+    """Shown as radiologists see it: the patient's left on the right, and the front or the head on top."""
+    axis, count = volume.axis, volume.shape[volume.axis]
+    orientation = io_orientation(volume.affine)
+    position, region = 0, None
+    if mask is not None:
+        marked = np.stack([mask.slice_at(at) > 0 for at in range(mask.shape[mask.axis])], mask.axis)
+        marked = apply_orientation(marked, ornt_transform(io_orientation(mask.affine), orientation))
+        sizes = f"{mask.name} is {_size(marked.shape)} and its image is {_size(volume.shape)}"
+        if marked.shape != volume.shape:
+            raise InputError(f"{sizes}. Export the mask on the image's grid.")
+        if not marked.any():
+            raise InputError(f"{sizes}, but the mask is empty. Export it with the lesion marked.")
+        position = int(marked.sum(axis=tuple({0, 1, 2} - {axis})).argmax())
+        region = marked.take(position, axis)
+    elif count > 1:
         raise InputError(
-            f"{file} ({_size(voxels)}) holds several time points or channels. Export the "
-            "one to use as a grey volume."
+            f"{volume.name} has {count} slices. Give its mask, and the slice with the largest lesion area is used."
         )
-    return voxels.reshape((*voxels.shape, 1)[:3])
+    columns, rows = sorted({0, 1, 2} - {axis}, key=lambda each: orientation[each, 0])
+
+    def shown(plane: Pixels) -> Pixels:
+        plane = plane.swapaxes(0, 1) if columns < rows else plane
+        return plane[:: -int(orientation[rows, 1]), :: -int(orientation[columns, 1])]
+
+    spacing = volume.spacing_mm and (volume.spacing_mm[rows], volume.spacing_mm[columns])
+    note = (
+        f"slice {position + 1} of {count} (index {position}) has the largest lesion area, and was used."
+        if count > 1
+        else ""
+    )
+    return Slice(shown(volume.slice_at(position)), None if region is None else shown(region), spacing, note)
 
 
-def _placed(voxels: Pixels, affine: NDArray[np.float64]) -> Volume:
-    if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
-        raise ValueError("its header gives no usable orientation")
-    return Volume(voxels, affine, tuple(np.linalg.norm(affine[:3, :3], axis=0).tolist()))
-
-
-def aligned(name: str, mask: Volume, image: Volume) -> Pixels:
-    """The mask's voxels in the image's order. Tools save one grid with its axes in any order and direction."""
-    voxels, drift = mask.voxels, 0.0
-    # An identity matrix is what a script writes when it has no position to give.
-    if image.affine is not None and mask.affine is not None and not np.array_equal(mask.affine, np.eye(4)):
-        turn = orientations.ornt_transform(*map(orientations.io_orientation, (mask.affine, image.affine)))
-        voxels = orientations.apply_orientation(voxels, turn)
-        to_image = np.linalg.solve(
-            image.affine, mask.affine @ orientations.inv_ornt_aff(turn, mask.voxels.shape)
-        )
-        corners = np.vstack(
-            [np.indices((2, 2, 2)).reshape(3, -1) * (np.c_[list(voxels.shape)] - 1), np.ones(8)]
-        )
-        drift = np.abs(to_image @ corners - corners).max()
-    if voxels.shape != image.voxels.shape:
-        raise InputError(
-            f"{name} is {_size(voxels)} but its image is {_size(image.voxels)}. Export the "
-            "mask at the image's size."
-        )
-    if drift > 0.5:
-        raise InputError(
-            f"{name} lies up to {drift:.1f} voxels away from its image in the scanner's space. "
-            "Resample the mask onto the image."
-        )
-    return voxels
-
-
-def lesion_slice(name: str, image: Volume, region: NDArray[np.bool_] | None) -> Slice:
-    """The slice with the largest lesion area, in the plane in which the volume is sharpest."""
-    shape, spacing = image.voxels.shape, image.spacing_mm
-    layout = None if image.affine is None else orientations.io_orientation(image.affine)
-    axis = _slice_axis(shape, spacing, layout)
-    if region is None and shape[axis] > 1:
-        raise InputError(
-            f"{name} is a volume of {shape[axis]} slices. Give it a mask, which picks "
-            "the slice with the lesion."
-        )
-    others = [other for other in range(3) if other != axis]
-    index = 0 if region is None else int(region.sum(axis=tuple(others)).argmax())
-    columns, rows = others if layout is None else sorted(others, key=lambda other: layout[other, 0])
-
-    def cut(voxels: Pixels) -> Pixels:
-        if layout is not None:  # as radiologists look: indices grow to the left, the back and the feet
-            voxels = np.flip(voxels, [other for other in others if layout[other, 1] > 0])
-        return voxels.transpose(axis, rows, columns)[index].copy()
-
-    view = "" if layout is None else f"{_VIEWS[int(layout[axis, 0])]} "
-    in_plane = (spacing[rows], spacing[columns]) if spacing and min(spacing) > 0 else None
-    plane = Plane(cut(image.voxels), spacing_mm=in_plane, patient_id=image.patient_id)
-    return Slice(plane, None if region is None else cut(region), f"{view}slice {index + 1} of {shape[axis]}")
-
-
-def _slice_axis(shape: tuple[int, ...], spacing: tuple[float, ...] | None, layout: Pixels | None) -> int:
-    if 1 in shape:
-        return 2 - shape[::-1].index(1)
-    if spacing:
-        finest, middle, coarsest = sorted(spacing)
-        if coarsest > 1.05 * middle:
-            return spacing.index(coarsest)
-        if middle > 1.05 * finest and coarsest < 1.001 * middle:  # thin slices of square pixels
-            return spacing.index(finest)
-    return 2 if layout is None else layout[:, 0].tolist().index(2)
-
-
-def _size(voxels: Pixels) -> str:
-    return " × ".join(map(str, voxels.shape))
+def _size(shape: tuple[int, ...]) -> str:
+    return " × ".join(map(str, shape))
