@@ -178,8 +178,8 @@ def test_another_magnification_is_flagged(fit, tissue):
         return replace(tissue, cases=cases)
 
     model = fit(task_of(at(0.001)))
-    assert not Evidence.from_document(model.explain(at(0.001).take([0]), {})).caution
-    assert "6 µm per pixel here" in Evidence.from_document(model.explain(at(0.004).take([0]), {})).caution
+    assert not any(model.predict(at(0.001)).cautions)
+    assert "6 µm per pixel here" in model.predict(at(0.004)).cautions[0]
 
 
 def test_a_study_learns_and_checks_its_heatmaps(tiny, tissue, workspace):

@@ -50,7 +50,6 @@ class Evidence:
     maps: Mapping[str, NDArray[np.float32]]  # by variant: (classes, positions)
     seen: NDArray[np.uint8]  # the first tiles, as the network got them
     scale: float | None
-    caution: str
     faithfulness: Faithfulness | None
 
     def heat(self, name: str, variant: Variant) -> NDArray[np.float32]:
@@ -62,7 +61,6 @@ class Evidence:
             "options": self.options.model_dump(),
             "layout": self.layout.to_json(),
             "scale": self.scale,
-            "caution": self.caution,
             "faithfulness": self.faithfulness and vars(self.faithfulness),
         }
         return Document(data, {**self.maps, "seen": self.seen})
@@ -77,7 +75,6 @@ class Evidence:
             {variant: arrays[variant] for variant in VARIANTS},
             arrays["seen"],
             data["scale"],
-            data["caution"],
             data["faithfulness"] and Faithfulness(**data["faithfulness"]),
         )
 

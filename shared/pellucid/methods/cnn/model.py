@@ -80,9 +80,8 @@ class CnnModel:
             checked = self.faithfulness(case, maps, heat[asked.variant][target], target)
         seen = self.encoder.tiles(case).pixels[:_TILES_SHOWN]
         scale = self.encoder.framing.scale(case[0])
-        caution = scale_mismatch(scale, self.scales) or ""
         return Evidence(
-            self.classes, asked, maps.layout, dict(heat), seen, scale, caution, checked
+            self.classes, asked, maps.layout, dict(heat), seen, scale, checked
         ).to_document()
 
     def maps(self, cases: CaseSet) -> Iterator[FeatureMaps]:
@@ -134,7 +133,8 @@ class CnnModel:
     def _prediction(self, cases: CaseSet, logits: Tensor, pooled: NDArray[np.float32]) -> Prediction:
         scores = logits.double().softmax(dim=1).numpy()
         embedding = self.head.standardised(torch.from_numpy(pooled)).numpy()
-        return Prediction(scores, scores.argmax(axis=1), embedding)
+        cautions = [scale_mismatch(self.encoder.framing.scale(case), self.scales) or "" for case in cases]
+        return Prediction(scores, scores.argmax(axis=1), embedding, cautions)
 
 
 def _averaged(views: Iterable[Iterator[FeatureMaps]]) -> Iterator[FeatureMaps]:

@@ -245,7 +245,7 @@ def _training(curves: Sequence[Curves]) -> list[Block]:
     if unchanged := sum(each.phase == "layers" and not each.kept for each in curves):
         blocks.append(
             Text(
-                f"In {unchanged} of the models, training the layers never helped, so they were left unchanged.",
+                f"In {unchanged} of the models, training the layers never helped, so they stay unchanged.",
                 "note",
             )
         )
