@@ -102,7 +102,7 @@ def map_blocks(run: StoredRun, display: LatticeDisplay, evidence: Evidence, mode
         blocks.append(
             Text(
                 "This case was held out, so a model that never saw it explains it. That model found its own "
-                "attributes, which take the run's names where their maps agree. One called a fold's own "
+                "attributes, which take the run's names where their maps agree. One called unmatched "
                 "has no counterpart there.",
                 "caption",
             )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from string import ascii_lowercase, ascii_uppercase
 
 from pellucid.documents import Document
 from pellucid.methods.lattice.stored import LATTICE, Findings
@@ -21,11 +22,12 @@ def display_of(run: StoredRun, model: str = FINAL) -> LatticeDisplay:
     ]
     if model == FINAL:
         return replace(display, names=final)
-    names = []
+    names, letters = [], iter(ascii_uppercase + ascii_lowercase)
     for place, (own, match) in enumerate(zip(display.names, findings.matches[model], strict=True)):
         is_column = display.scaled(place) is not None
         if match is None:
-            names.append(own if is_column else f"this fold's own {own}")
+            # Lettered, since its number means another attribute in the final model.
+            names.append(own if is_column else f"unmatched {own.split()[0]} {next(letters)}")
         elif is_column and own != findings.attributes[match].id:
             names.append(own)  # cut elsewhere in this fold, so the final model's name might be untrue
         else:
