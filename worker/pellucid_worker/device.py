@@ -1,11 +1,16 @@
 """Which device a worker computes on. `python -m pellucid_worker.device` tries it and prints it."""
 
+import ctypes
 import os
 
 
 def choose_device(setting: str) -> str:
     if setting != "auto":
         return setting
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:  # no driver, which saves table jobs and cached runs the seconds that torch takes to load
+        return "cpu"
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"

@@ -38,7 +38,6 @@ class Runner:
         self._models = LoadedModels(store)
         self._stopping = False
         self._processes = multiprocessing.get_context("forkserver")
-        self._processes.set_forkserver_preload(["pellucid_worker.handlers"])
 
     def warm_up(self, queue: str) -> None:
         """Do the slow imports before the first job instead of during it."""
@@ -84,6 +83,9 @@ class Runner:
             self.claim = None
 
     def _run_in_child(self, claim: Claim) -> Setback | None:
+        # This counts only if it starts the fork server, as a private worker's first job does.
+        method = [f"pellucid.methods.{claim.request['method']}.method"] if claim.kind == "train" else []
+        self._processes.set_forkserver_preload(["pellucid_worker.handlers", *method])
         receiver, sender = self._processes.Pipe(duplex=False)
         child = self._processes.Process(target=attempt_in_child, args=(self._store.config, claim, sender))
         child.start()

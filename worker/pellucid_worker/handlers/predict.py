@@ -2,7 +2,7 @@
 
 from pellucid.cases import CaseSet
 from pellucid.documents import Document
-from pellucid.results import FINAL
+from pellucid.results import FINAL, Diagnosis
 from pellucid.spreadsheets import csv_text
 from pellucid.store.database import batches
 from pellucid.store.datasets import case_from_json
@@ -24,7 +24,7 @@ def predict(session: Session) -> None:
     classes = loaded.diagnoser.classes
 
     usable = [row for row, case in enumerate(cases) if case.key not in left_out]
-    diagnoses = {}
+    diagnoses: dict[int, Diagnosis] = {}
     for rows in batches(usable, _BATCH):
         session.progress.update(len(diagnoses) / len(usable), f"Diagnosing {len(usable)} cases")
         diagnoses |= dict(zip(rows, loaded.diagnoser.diagnose(cases.take(rows)), strict=True))
