@@ -7,6 +7,7 @@ from pellucid.methods.choquet.evidence import ChoquetEvidence, Contribution
 from pellucid.plots import choquet as plots
 from pellucid.plots.blocks import Block, Cell, Chart, Table, Text
 from pellucid.plots.style import NEUTRAL, class_colours
+from pellucid.wording import listed
 
 _NAMED = 3
 _NOTICEABLE = 0.0005
@@ -17,7 +18,7 @@ def contribution_reason(evidence: ChoquetEvidence, classes: Sequence[str], predi
     if all(one.missing for one in evidence.contributions):
         return (
             "The case has no usable value for any criterion that the model kept, so this diagnosis rests on "
-            f"no evidence. Give {_listed(evidence.contributions[:_NAMED], values=False)}."
+            f"no evidence. Give {_listed(evidence.contributions, values=False)}."
         )
     ranked = sorted(evidence.contributions, key=lambda one: -one.push(label))
     support = [one for one in ranked if one.push(label) > _NOTICEABLE][:_NAMED]
@@ -32,8 +33,7 @@ def contribution_reason(evidence: ChoquetEvidence, classes: Sequence[str], predi
     if against:
         sentences.append(f"The most against it comes from {_listed(against)}.")
     if missing:
-        what = _listed(missing, values=False) if len(missing) <= _NAMED else f"{len(missing)} criteria"
-        sentences.append(f"There was no usable value for {what}.")
+        sentences.append(f"There was no usable value for {_listed(missing, values=False)}.")
     return " ".join(sentences)
 
 
@@ -104,4 +104,4 @@ def _listed(contributions: Sequence[Contribution], values: bool = True) -> str:
         f"{one.criterion} ({one.value})" if values and not one.meaning else one.criterion
         for one in contributions
     ]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return listed(names)
