@@ -1,5 +1,6 @@
 """Unpacking a zip, after checking all that its directory promises."""
 
+import errno
 import shutil
 import zipfile
 import zlib
@@ -40,14 +41,25 @@ def unpack(path: Path, folder: Path, progress: Progress) -> list[Skipped]:
         for number, (name, entry) in enumerate(entries.items()):
             progress.update(number / len(entries), "Unpacking")
             target = folder / name
-            if entry.filename.endswith(("/", "\\")):
-                target.mkdir(parents=True, exist_ok=True)
-                continue
-            target.parent.mkdir(parents=True, exist_ok=True)
             try:
-                with archive.open(entry) as source, target.open("wb") as out:
-                    shutil.copyfileobj(source, out)
-            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-                target.unlink(missing_ok=True)
-                skipped.append(Skipped(str(name), f"It cannot be unpacked: {error}."))
+                if entry.filename.endswith(("/", "\\")):
+                    target.mkdir(parents=True, exist_ok=True)
+                else:
+                    _extract(archive, entry, target)
+            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError) as error:
+                if getattr(error, "errno", None) == errno.ENOSPC:
+                    raise
+                skipped.append(
+                    Skipped(str(name), f"It cannot be unpacked: {getattr(error, 'strerror', error)}.")
+                )
     return skipped
+
+
+def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with archive.open(entry) as source, target.open("wb") as out:
+        try:
+            shutil.copyfileobj(source, out)
+        except Exception:
+            target.unlink()  # half an image might still decode
+            raise

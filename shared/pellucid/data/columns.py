@@ -15,13 +15,16 @@ from pellucid.data.values import parse_number, usual_spellings, words
 from pellucid.errors import InputError
 
 _DECIMAL_COMMA = re.compile(r"[+-]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|[\d.]+\.\d{3},\d+)([eE][+-]?\d+)?%?")
+_WITH_UNIT = re.compile(r"(.*\d) ?(mm|cm|µm|ml|kg|years|yrs|y)")
 _CASES_TO_JUDGE = 30
+_FEWEST_MEASUREMENTS = 6  # distinct numbers; fewer may be grades, among which 4a is no slip
 
 
 @dataclass(frozen=True)
 class TypedColumn:
     column: Column
     values: Sequence[Value | None]
+    caution: str = ""
 
 
 class ColumnReader:
@@ -32,7 +35,12 @@ class ColumnReader:
         """Without a `role`, it follows from the name and the values."""
         cells = self._table.columns[name]
         distinct = set(cells) - {""}
-        role = role or role_by_name(words(name), any(parse_number(cell) is not None for cell in cells[:50]))
+        first = [
+            number for cell in cells[:50] if (number := parse_number(cell.replace(",", "."))) is not None
+        ]
+        named = role_by_name(words(name), bool(first))
+        is_measured = named == "id" and not all(number.is_integer() for number in first)
+        role = role or (None if is_measured else named)
         numbers = {} if role == "id" else self._numbers(name, distinct, strict=role in (None, "feature"))
         if len(numbers) == len(distinct) and role != "id":
             values: list[Value | None] = [numbers.get(cell) for cell in cells]
@@ -43,7 +51,10 @@ class ColumnReader:
             {cell: cell for cell in distinct} if role == "id" else usual_spellings(filter(None, cells))
         )
         column = Column(name, role or ("metadata" if free_text else "feature"), False)
-        return TypedColumn(column, [spellings.get(cell) for cell in cells])
+        caution = ""
+        if numbers and role in (None, "feature"):
+            caution = f"{self._where(name, distinct - numbers.keys())} is no number, so that column is read as words."
+        return TypedColumn(column, [spellings.get(cell) for cell in cells], caution)
 
     def _numbers(self, name: str, distinct: set[str], strict: bool) -> dict[str, float]:
         """The cells that are numbers, by the decimal mark that makes more of them so."""
@@ -51,37 +62,58 @@ class ColumnReader:
         numbers = as_point
         if self._table.decimal_mark is None and (self._has_commas or len(as_point) < len(distinct)):
             as_comma = _parsed(distinct, ",")
-            if len(as_comma) > len(as_point):
+            if len(distinct) > max(len(as_point), len(as_comma)) and len(as_point | as_comma) == len(
+                distinct
+            ):
+                numbers = self._mixed(name, as_point, as_comma)
+            elif len(as_comma) > len(as_point):
                 numbers = as_comma
             elif len(as_comma) == len(as_point) and as_comma != as_point:
-                numbers = as_comma if self._uses_decimal_comma(name, as_point, as_comma) else as_point
+                doubtful = {cell for cell in distinct if as_point.get(cell) != as_comma.get(cell)}
+                numbers = as_comma if self._uses_decimal_comma(name, doubtful) else as_point
+        if len(numbers) < len(distinct) and (plain := _without_unit(distinct)):
+            return plain
         strays = distinct - numbers.keys()
-        if strict and strays and len(numbers) > max(10, 4 * len(strays)):
+        if strict and strays and len(numbers) >= max(_FEWEST_MEASUREMENTS, 2 * len(strays)):
             raise InputError(
                 f"{self._where(name, strays)} is not a number, as the rest of that column is. Correct it, "
                 f"leave it empty, or give the column another role (--role '{name}=metadata')."
             )
         return numbers
 
+    def _mixed(self, name: str, as_point: dict[str, float], as_comma: dict[str, float]) -> dict[str, float]:
+        """Typed by several hands: 1.5 beside 2,5 is clear, and 1.234 beside both is not."""
+        if doubtful := {cell for cell in as_point.keys() & as_comma if as_point[cell] != as_comma[cell]}:
+            raise InputError(
+                f"{self._where(name, doubtful)} is unclear, as that column has both decimal points and "
+                "decimal commas. Use points throughout."
+            )
+        return as_point | as_comma
+
     @cached_property
     def _has_commas(self) -> bool:
         return any("," in "".join(cells) for cells in self._table.columns.values())
 
-    def _uses_decimal_comma(
-        self, name: str, as_point: Mapping[str, float], as_comma: Mapping[str, float]
-    ) -> bool:
+    @cached_property
+    def _shown_marks(self) -> set[str]:
+        """The decimal marks of numbers that can be read only one way."""
+        cells = {cell for column in self._table.columns.values() for cell in column[:200]}
+        swapped = (cell.translate({ord(","): ".", ord("."): ","}) for cell in cells)
+        return {
+            mark for mark, own in ((",", cells), (".", swapped)) if any(map(_DECIMAL_COMMA.fullmatch, own))
+        }
+
+    def _uses_decimal_comma(self, name: str, doubtful: set[str]) -> bool:
         """For a column of values such as 1,234 or 1.234, by what the other columns show."""
-        cells = {cell for column in self._table.columns.values() for cell in column[:1000]}
-        if any(map(_DECIMAL_COMMA.fullmatch, cells)):
-            return True
-        doubtful = {cell for cell in as_point if "," in cell and as_point[cell] != as_comma.get(cell)}
-        swapped = (cell.translate({44: 46, 46: 44}) for cell in cells)
-        if not doubtful or any(map(_DECIMAL_COMMA.fullmatch, swapped)):
+        if len(self._shown_marks) == 1:
+            return "," in self._shown_marks
+        has_comma = any("," in cell for cell in doubtful)
+        if not self._shown_marks and (not has_comma or self._table.separator == ";"):
+            return has_comma
+        if not has_comma and self._table.separator == ",":
             return False
-        if self._table.separator == ";":
-            return True
         raise InputError(
-            f"{self._where(name, doubtful)} may have a decimal comma or a thousands separator. "
+            f"{self._where(name, doubtful)} may have a decimal mark or a thousands separator. "
             "Save the table with decimal points and no separators."
         )
 
@@ -92,6 +124,19 @@ class ColumnReader:
 
 def _parsed(cells: Iterable[str], decimal_mark: str) -> dict[str, float]:
     return {cell: number for cell in cells if (number := parse_number(cell, decimal_mark)) is not None}
+
+
+def _without_unit(cells: set[str]) -> dict[str, float]:
+    """`12 mm` as 12, if all the cells that name a unit name the same one."""
+    parts = {
+        cell: found.groups() if (found := _WITH_UNIT.fullmatch(cell)) else (cell, None) for cell in cells
+    }
+    if len({unit for _, unit in parts.values()} - {None}) != 1:
+        return {}
+    numbers = {cell: parse_number(digits.replace(",", ".")) for cell, (digits, _) in parts.items()}
+    if any(re.search(r",\d{3}", cell) for cell in cells) or None in numbers.values():
+        return {}
+    return {cell: number for cell, number in numbers.items() if number is not None}
 
 
 def _counts_up(values: Sequence[Value | None]) -> bool:
@@ -118,7 +163,8 @@ def checked_roles(roles: Mapping[str, str], names: Iterable[str]) -> dict[str, R
     for name, role in roles.items():
         if words(name) not in own:
             raise InputError(
-                f"There is no column {name!r} to give a role. There are: {', '.join(list(own.values())[:30])}."
+                f"There is no column {name!r} to give a role. "
+                f"There are: {', '.join(list(own.values())[:30])}."
             )
         if role not in known:
             raise InputError(f"{name}={role}: a role is one of {', '.join(known)}.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut
-from pydicom.uid import VLWholeSlideMicroscopyImageStorage
+from pydicom.uid import ImplicitVRLittleEndian, VLWholeSlideMicroscopyImageStorage
 
 from pellucid.data.limits import check_pixels
 from pellucid.data.rasters import whole_slide
@@ -24,6 +24,8 @@ def open_dicom(path: Path) -> pydicom.Dataset:
     if "Rows" not in dataset:
         raise InputError(f"{path.name} is a DICOM file without an image, or is damaged.")
     check_pixels(path.name, frames(dataset), dataset.Rows, dataset.Columns)
+    if "TransferSyntaxUID" not in dataset.file_meta:  # older files have no preamble, and the default syntax
+        dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian
     return dataset
 
 
@@ -52,11 +54,12 @@ def spacing(dataset: pydicom.Dataset) -> tuple[float, float] | None:
     return None
 
 
-def displayed(dataset: pydicom.Dataset, frame: int | None = None) -> Pixels:
+def displayed(dataset: pydicom.Dataset, frame: int | None = None, raw: bool = False) -> Pixels:
+    """`raw` leaves the stored values alone, as masks need: they often copy their image's window."""
     stored = pydicom.pixels.pixel_array(dataset, index=frame or 0)  # YBR comes as RGB
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         return apply_color_lut(stored, dataset)[..., :3]
-    if stored.ndim == 3:
+    if raw or stored.ndim == 3:
         return stored
     values = apply_modality_lut(stored, dataset)
     inverted = dataset.PhotometricInterpretation == "MONOCHROME1"
@@ -94,3 +97,12 @@ def stack(name: str, datasets: Sequence[pydicom.Dataset]) -> tuple[list[pydicom.
     affine = np.eye(4)
     affine[:3, :3] = np.diag([-1, -1, 1]) @ np.column_stack([axes[0] * columns, axes[1] * rows, normal])
     return ordered, affine
+
+
+def centre(slices: Sequence[pydicom.Dataset], affine: Pixels) -> Pixels | None:
+    """The middle of an ordered series in RAS millimetres, if its slices say where they are."""
+    ends = [each.get("ImagePositionPatient") for each in (slices[0], slices[-1])]
+    if not all(ends):
+        return None
+    corner = np.array(ends, float).mean(axis=0) * [-1, -1, 1]
+    return corner + affine[:3, :2] @ [(slices[0].Columns - 1) / 2, (slices[0].Rows - 1) / 2]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from pellucid.cases import Box, Picture
 from pellucid.data.limits import MAX_FILE_BYTES, check_pixels
 from pellucid.data.listing import ImageFile
+from pellucid.data.masks import marked_region
 from pellucid.data.options import ImportOptions
 from pellucid.data.pictures import put_picture
 from pellucid.data.rasters import Raster, read_raster, upright, whole_slide
@@ -20,6 +21,10 @@ from pellucid.errors import InputError, LimitError, PellucidError
 from pellucid.pixels import Pixels, PixelStore
 
 _WHOLE_SLIDE = re.compile(r"\.(svs|ndpi|mrxs|scn|bif|vms|vmu|vsi|czi|isyntax|qptiff)$", re.IGNORECASE)
+_TURNED_NOTE = (
+    "the image is turned by its EXIF tag, and its mask fits either way. "
+    "The mask was taken as drawn on the upright image; check its outline."
+)
 _VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr)$", re.IGNORECASE)
 
 
@@ -30,7 +35,7 @@ class _Decoded:
     orientation: int = 1  # that was applied
     mask: Pixels | None = None  # of a volume
     patient: str | None = None
-    note: str = ""
+    slice_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class ReadPicture:
     patient: str | None  # a DICOM pseudonym
     note: str
     mask_problem: str
+    slice_name: str
 
 
 def read_image(path: Path | str) -> Pixels:
@@ -50,12 +56,10 @@ def read_image(path: Path | str) -> Pixels:
 def read_mask(path: Path | str, shape: tuple[int, ...], orientation: int = 1) -> Pixels:
     """The marked region of an image of this shape. `orientation` is the EXIF turn that the image had."""
     path = Path(path)
-    if _is_raster(path):
-        with _decoding(path):
-            raster = read_raster(path)
-        region = upright(_region(raster), raster.orientation)
-    else:
-        region = _region(Raster(_decode(ImageFile(path), ImportOptions()).pixels))
+    with _decoding(path):
+        raster = read_raster(path) if _is_raster(path) else None
+        raster = raster or Raster(_decode_medical(ImageFile(path), ImportOptions(), raw=True).pixels)
+    region, shape = upright(marked_region(path.name, raster), raster.orientation), tuple(shape)
     if region.shape != shape[:2] and upright(region, orientation).shape == shape[:2]:
         region = upright(region, orientation)  # it was drawn on the image as stored
     sizes = f"{path.name} is {region.shape[1]} × {region.shape[0]}"
@@ -65,7 +69,8 @@ def read_mask(path: Path | str, shape: tuple[int, ...], orientation: int = 1) ->
         )
     if not region.any():
         raise InputError(
-            f"{sizes}, like its image of {shape[1]} × {shape[0]}, but it is empty. Mark the region in white on black."
+            f"{sizes}, like its image of {shape[1]} × {shape[0]}, but it is empty. "
+            "Mark the region in white on black."
         )
     return np.ascontiguousarray(region)
 
@@ -75,11 +80,15 @@ def read_picture(file: ImageFile, store: PixelStore, options: ImportOptions) -> 
     decoded = _decode(file, options)
     shape, square = decoded.pixels.shape[:2], _square_shape(decoded)
     mask, problem = decoded.mask, ""
+    note = decoded.slice_name and f"{decoded.slice_name} has the largest lesion area, and was used."
     if file.mask is not None and mask is None:
         try:
             mask = read_mask(file.mask, shape, decoded.orientation)
         except InputError as error:
             problem = str(error)
+        if mask is not None and decoded.orientation in range(2, 9):
+            fits_both_ways = upright(mask, decoded.orientation).shape == shape
+            note = _TURNED_NOTE if fits_both_ways else note
     box = file.box and checked_box(file.box, shape)
     if box:
         top, left, bottom, right = (round(side * square[n % 2] / shape[n % 2]) for n, side in enumerate(box))
@@ -87,7 +96,7 @@ def read_picture(file: ImageFile, store: PixelStore, options: ImportOptions) -> 
     spacing = file.spacing_mm or (min(decoded.spacing_mm) if decoded.spacing_mm else options.spacing_mm)
     pixels, mask = _resized(decoded.pixels, square), None if mask is None else _resized(mask, square)
     picture = put_picture(store, pixels, mask=mask, box=box, modality=file.modality, spacing_mm=spacing)
-    return ReadPicture(picture, decoded.patient, decoded.note, problem)
+    return ReadPicture(picture, decoded.patient, note, problem, decoded.slice_name)
 
 
 def checked_box(box: Box, shape: tuple[int, ...]) -> Box:
@@ -110,8 +119,16 @@ def _decoding(path: Path) -> Iterator[None]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise LimitError(f"{path.name} is past the limit of {MAX_FILE_BYTES // 10**9} GB for one image.")
         yield
-    except (PellucidError, MemoryError):
+    except PellucidError:
         raise
+    except FileNotFoundError:
+        raise InputError(f"{path.name} does not exist. Check the path.") from None
+    except UnidentifiedImageError:
+        raise InputError(f"{path.name} is damaged or is not an image. Export it as PNG or TIFF.") from None
+    except MemoryError:
+        raise LimitError(
+            f"{path.name} does not fit in this machine's memory. Export smaller regions."
+        ) from None
     except Exception as error:  # decoders raise every kind of error on a damaged file
         cause = str(error).replace(str(path), path.name).splitlines() or [type(error).__name__]
         raise InputError(f"{path.name} is damaged or is not an image ({cause[0].rstrip('.:')}).") from error
@@ -128,7 +145,8 @@ def _decode(file: ImageFile, options: ImportOptions) -> _Decoded:
     with _decoding(path):
         if _is_raster(path):
             raster = read_raster(path)
-            decoded = _Decoded(upright(raster.on_white(), raster.orientation), None, raster.orientation)
+            spacing = raster.spacing_mm and raster.spacing_mm[:: -1 if raster.orientation > 4 else 1]
+            decoded = _Decoded(upright(raster.on_white(), raster.orientation), spacing, raster.orientation)
         else:
             decoded = _decode_medical(file, options)
     pixels = decoded.pixels
@@ -138,38 +156,25 @@ def _decode(file: ImageFile, options: ImportOptions) -> _Decoded:
     return replace(decoded, pixels=np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("=")))
 
 
-def _decode_medical(file: ImageFile, options: ImportOptions) -> _Decoded:
+def _decode_medical(file: ImageFile, options: ImportOptions, raw: bool = False) -> _Decoded:
     from pellucid.data import dicom, volumes
 
     path, key = file.path, options.pseudonym_key
     mask = None
     if file.mask is not None and (file.mask.is_dir() or _VOLUME.search(file.mask.name)):
         with _decoding(file.mask):
-            mask = volumes.read_volume(file.mask, options.roots, key)
+            mask = volumes.read_volume(file.mask, options.roots, key, raw=True)
     if mask is None and path.is_file() and not _VOLUME.search(path.name):
         dataset = dicom.open_dicom(path)
         if dicom.frames(dataset) == 1:
             return _Decoded(
-                dicom.displayed(dataset), dicom.spacing(dataset), patient=dicom.pseudonym(dataset, key)
+                dicom.displayed(dataset, raw=raw),
+                dicom.spacing(dataset),
+                patient=dicom.pseudonym(dataset, key),
             )
     volume = volumes.read_volume(path, options.roots, key)
     found = volumes.largest_slice(volume, mask)
-    return _Decoded(found.pixels, found.spacing_mm, 1, found.mask, volume.patient, found.note)
-
-
-def _region(raster: Raster) -> Pixels:
-    level = raster.colour.max(axis=2) if raster.colour.ndim == 3 else raster.colour
-    if raster.alpha is not None and not raster.alpha.all():
-        shown = np.where(raster.alpha > 0, level, 0)
-        level = shown if shown.any() else raster.alpha  # black on transparent
-    if raster.indices is not None and level.all():
-        return raster.indices > 0  # a palette with no black: its first colour is the background
-    # Compression and smoothing blur the edge. Elsewhere each value above 0 is an object.
-    blurred = (
-        level.dtype == np.uint8 and level.max() > 200 and np.count_nonzero(np.bincount(level.ravel())) > 16
-    )
-    numbered = blurred and np.bincount(level.ravel())[1:].min() > 20
-    return level > (level.max() / 2 if raster.lossy or (blurred and not numbered) else 0)
+    return _Decoded(found.pixels, found.spacing_mm, 1, found.mask, volume.patient, found.name)
 
 
 def _square_shape(decoded: _Decoded) -> tuple[int, int]:

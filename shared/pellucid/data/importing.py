@@ -1,14 +1,16 @@
 """From a path to cases: find the layout, list what it has, then decode one image at a time."""
 
 import os
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pellucid.cases import Case, CaseSet
+from pellucid.cases import Case, CaseSet, Column
 from pellucid.data import names
 from pellucid.data.archives import unpack
 from pellucid.data.columns import checked_roles, grouped
@@ -29,7 +31,10 @@ from pellucid.progress import Progress
 
 _MOST_CLASSES = 100
 _MOST_NOTES = 20
-_THREADS = min(4, os.cpu_count() or 1)  # each may hold a very large image
+_THREADS = min(4, os.cpu_count() or 1)  # decoders release the interpreter's lock
+_LARGE_FILE_BYTES = 32 * 2**20
+_ONE_LARGE_IMAGE = threading.Lock()  # at 400 megapixels, each takes gigabytes
+_SLICE = Column("slice used", "metadata", False)
 
 
 def read_dataset(
@@ -42,6 +47,8 @@ def read_dataset(
     path = confined(Path(path), options.roots)
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
+    if options.groups:
+        confined(options.groups, options.roots)
     if options.spacing_mm is not None and not options.spacing_mm > 0:
         raise InputError("The pixel spacing must be more than 0 mm.")
     if path.suffix.lower() != ".zip" or path.is_dir():
@@ -83,7 +90,8 @@ def _list_folder(tree: Tree, options: ImportOptions) -> Listing:
     elif manifests := manifests or [file for file in tables[:20] if _is_manifest(tree.root / file, options)]:
         if len(manifests) > 1:
             raise InputError(
-                f"{tree.root.name} has several manifests, {manifests[0]} and {manifests[1]}. Import one by its path."
+                f"{tree.root.name} has several manifests, {manifests[0]} and {manifests[1]}. "
+                "Import one by its path."
             )
         return _list_table(tree.root / manifests[0], options)
     elif len(tables) == 1 and not any(is_image(tree.root / file) for file in tree.files):
@@ -141,7 +149,8 @@ def _decode(
     labels = usual_spellings(entry.label for entry in entries if entry.label)
     if options.labelled and len(set(labels.values())) > _MOST_CLASSES:
         raise InputError(
-            f"{name} has {len(set(labels.values())):,} classes, past the limit of {_MOST_CLASSES}. Is the class column the right one?"
+            f"{name} has {len(set(labels.values())):,} classes, past the limit of {_MOST_CLASSES}. "
+            "Is the class column the right one?"
         )
     spellings = {patient: patient.casefold() for entry in entries if (patient := entry.patient)}
     patients = {folded: patient for patient, folded in sorted(spellings.items(), reverse=True)}
@@ -161,18 +170,15 @@ def _decode(
                     patient = patients[spellings[entry.patient]] if entry.patient else case.patient
                     cases.append(replace(case, label=labels.get(entry.label or ""), patient=patient))
     if not cases:
-        reasons = Counter(each.reason for each in skipped)
-        first = max(skipped, key=lambda each: reasons[each.reason], default=None)
-        cause = (
-            f" {first.path}: {first.reason}"
-            if first and first.path not in first.reason
-            else f" {first.reason}"
-            if first
-            else ""
-        )
-        raise InputError(f"No case could be read from {name}.{cause}")
+        # Why the images failed says more than which system files lay among them.
+        raise _nothing_read(name, skipped[len(listing.skipped) :] or skipped)
+    if any(_SLICE.name in case.values for case in cases) and _SLICE not in columns:
+        columns = [*columns, _SLICE]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"And {len(notes) - _MOST_NOTES:,} more notes on single files."]
+    sizes = Counter(case.label for case in cases if case.label)
+    if len(cases) > 2 * len(sizes) and (lone := [label for label, size in sizes.items() if size == 1]):
+        notes.append(f"A class of one case may be a slip of the keyboard: {', '.join(lone[:10])}.")
     synthetic = all(str(case.values.get("synthetic")).casefold() in ("yes", "true") for case in cases)
     return Draft(
         CaseSet(cases, columns, pixels),
@@ -184,22 +190,35 @@ def _decode(
     )
 
 
+def _nothing_read(name: str, skipped: list[Skipped]) -> InputError:
+    causes = [
+        each.reason if each.path in each.reason else f"{each.path}: {each.reason}" for each in skipped[:3]
+    ]
+    more = [f"{len(skipped) - 3:,} more were skipped."] if skipped[3:] else []
+    return InputError(" ".join([f"No case could be read from {name}.", *causes, *more]))
+
+
 def _read_entry(
     entry: Entry, pixels: PixelStore, options: ImportOptions
 ) -> tuple[Case | None, list[Skipped], list[str]]:
     """An unreadable image costs its case only that modality, and an unusable mask only the mask."""
-    pictures, skipped, notes, patient = [], [], [], None
+    pictures, skipped, notes, slices, patient = [], [], [], [], None
     for file in entry.files:
         try:
-            found = read_picture(file, pixels, options)
+            is_large = file.path.is_file() and file.path.stat().st_size > _LARGE_FILE_BYTES
+            with _ONE_LARGE_IMAGE if is_large else nullcontext():
+                found = read_picture(file, pixels, options)
         except InputError as error:
             skipped.append(Skipped(entry.key, str(error)))
             continue
         pictures.append(found.picture)
+        if found.slice_name:
+            slices.append(f"{file.modality} {found.slice_name}".strip())
         patient = patient or found.patient
         notes += [f"{entry.key}: {found.note}"] * bool(found.note)
         if found.mask_problem and file.mask:
             skipped.append(Skipped(file.mask.name, found.mask_problem))
     if entry.files and not pictures:
         return None, skipped, notes
-    return Case(entry.key, entry.label, patient, tuple(pictures), entry.values), skipped, notes
+    values = {**entry.values, _SLICE.name: "; ".join(slices)} if slices else entry.values
+    return Case(entry.key, entry.label, patient, tuple(pictures), values), skipped, notes

@@ -12,7 +12,7 @@ from pellucid.data.listing import Entry, ImageFile, Listing
 from pellucid.data.options import ImportOptions
 from pellucid.data.tables import Table
 from pellucid.data.trees import Tree
-from pellucid.data.values import fold_label, parse_box, parse_number, usual_spellings
+from pellucid.data.values import fold_label, parse_box, parse_number, usual_spellings, words
 from pellucid.errors import InputError
 
 
@@ -55,19 +55,29 @@ class _TableReader:
             )
         labels = self.take(label_name, ())
         patients = self.take(options.patient or hints.patient, names.PATIENT)
+        if not any(patients) and (near := [name for name in table.columns if "patient" in name.casefold()]):
+            listing.notes.append(
+                f"No column was taken for the patient. If it is {near[0]}, say so with --patient."
+            )
         if label_name and options.labelled and not options.label and label_name.casefold() != "label":
             listing.notes.append(f"The class was taken from the column {label_name}.")
         images = self.take(self.image_column(), ())
         modalities = _respelled(
             self.take(None, ("modality",) if table.find(*names.CASE) or any(images) else ())
         )
-        keys, patients = self.keys(images, patients)
+        if summaries := _summary_rows(table):
+            labels = ["" if row in summaries else label for row, label in enumerate(labels)]
+        keys, patients = self.keys(images, patients, labels if options.labelled else ())
+        label_of = {key: label for key, label in zip(keys, labels, strict=True) if label}
+        labels = [label or label_of.get(key, "") for key, label in zip(keys, labels, strict=True)]
         listing.layout = listing.layout or ("manifest" if any(images) else "feature table")
 
         files = self.files(images, modalities) if any(images) else {}
         rows_of = defaultdict(list)
         for row, key in enumerate(keys):
-            if options.labelled and not labels[row]:
+            if row in summaries:
+                listing.skipped.append(Skipped(self.place(row), "It sums up the other rows."))
+            elif options.labelled and not labels[row]:
                 listing.skipped.append(Skipped(self.place(row, images[row]), "It has no class."))
             elif row in files or not any(images):
                 rows_of[key].append(row)
@@ -99,7 +109,9 @@ class _TableReader:
                     continue
         return None
 
-    def keys(self, images: Sequence[str], patients: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    def keys(
+        self, images: Sequence[str], patients: Sequence[str], labels: Sequence[str]
+    ) -> tuple[Sequence[str], Sequence[str]]:
         numbers = [str(row + 1) for row in range(len(images))]
         cases = self.take(None, names.CASE)
         if any(cases) or any(images):
@@ -109,10 +121,11 @@ class _TableReader:
             ], patients
         name = self.table.find(*names.ID, *names.IMAGE)
         ids = self.table.columns[name] if name else numbers
-        if all(ids) and len(set(ids)) == len(ids):
+        used = [key for key, label in zip(ids, labels, strict=True) if label] if labels else ids
+        if all(used) and len(set(used)) == len(used):
             self.taken.add(name or "")
             return ids, patients
-        if not any(patients) and len(set(filter(None, ids))) < sum(map(bool, ids)):
+        if not any(patients) and len(set(filter(None, used))) < sum(map(bool, used)):
             self.listing.notes.append(f"Rows with the same {name} were taken for one patient's.")
             return numbers, ids
         return numbers, patients
@@ -177,13 +190,18 @@ class _TableReader:
         free = [name for name in self.table.columns if name not in self.taken]
         roles = {found: role for name, role in self.hints.roles.items() if (found := self.table.find(name))}
         roles |= checked_roles(self.options.roles, free)
-        reader, record = ColumnReader(self.table), []
+        # A row of totals or of units is no case, and must not decide what its columns hold.
+        kept = {row for rows in cases for row in rows}
+        table = self.table if len(kept) == len(labels) else self.table.only(kept)
+        reader, record = ColumnReader(table), []
         classes = [fold_label(labels[rows[0]]) or None for rows in cases]
         for name in free:
-            if name == self.table.find(*names.SPLIT) and (split := _split(self.table.columns[name])):
+            if name == self.table.find(*names.SPLIT) and (split := _split(table.columns[name])):
                 typed = split
             else:
                 typed = reader.read(name, roles.get(name))
+            if typed.caution:
+                self.listing.notes.append(typed.caution)
             for each in _by_case(typed, cases, modalities):
                 if (
                     name not in roles
@@ -196,6 +214,16 @@ class _TableReader:
                     each = replace(each, column=replace(each.column, role="leak"))
                 record.append(each)
         return record
+
+
+def _summary_rows(table: Table) -> set[int]:
+    """The rows of totals and means that people add at the bottom."""
+    first, rows = next(iter(table.columns.values())), set()
+    for row in reversed(range(1, len(first))):
+        if words(first[row]) not in names.SUMMARIES or first.count(first[row]) > 1:
+            break
+        rows.add(row)
+    return rows
 
 
 def _respelled(cells: Sequence[str]) -> list[str]:

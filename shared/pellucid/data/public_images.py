@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from pellucid.cases import Column
 from pellucid.data.draft import Skipped
+from pellucid.data.folders import split_of
 from pellucid.data.listing import Entry, ImageFile, Listing
 from pellucid.data.manifests import Hints, list_table
-from pellucid.data.names import SPLITS
 from pellucid.data.options import ImportOptions
 from pellucid.data.tables import Table, read_tables
 from pellucid.data.trees import IMAGE_SUFFIX, Tree, confined, stem
@@ -127,7 +127,7 @@ def _bracs(tree: Tree) -> tuple[Listing, EntryOf]:
     def entry_of(file: PurePosixPath, found: "re.Match[str]") -> Entry:
         slide, subtype = (part.upper() for part in found.groups())
         values = {"subtype": subtype, "slide": slide}
-        values |= {"split": SPLITS[part] for part in file.parts if part in SPLITS}
+        values |= {"split": split} if (split := split_of(file)) else {}
         image = ImageFile(tree.root / file, spacing_mm=_BRACS_MM)
         return Entry(file.name, _BRACS_GROUPS[subtype], patients.get(slide, slide), (image,), values)
 

@@ -4,12 +4,12 @@ import csv
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pellucid.data.limits import MAX_CELLS, MAX_ROWS, MAX_TABLE_BYTES
 from pellucid.data.names import HEADER_NAMES
@@ -46,6 +46,14 @@ class Table:
             return found
         raise InputError(f"{self.name} has no column {name!r}. Its columns are {self.listing()}.")
 
+    def only(self, rows: Container[int]) -> "Table":
+        """With every other row's cells missing."""
+        columns: dict[str, Sequence[str]] = {
+            name: [cell if row in rows else "" for row, cell in enumerate(cells)]
+            for name, cells in self.columns.items()
+        }
+        return replace(self, columns=columns)
+
     def listing(self) -> str:
         names = list(self.columns)
         return ", ".join(names if len(names) <= 16 else [*names[:10], "...", *names[-5:]])
@@ -72,19 +80,39 @@ def _too_large(name: str) -> LimitError:
 
 
 def _read_delimited(path: Path, header: Sequence[str]) -> Table:
-    ends: Counter[bytes] = Counter()
     with path.open("rb") as file:
-        while chunk := file.read(2**24):
-            ends.update({end: chunk.count(end) for end in (b"\n", b"\r")})
-    if (ends[b"\n"] or ends[b"\r"]) > MAX_ROWS + _SPARE_LINES:
+        feeds, returns, *separators = _counts(file, [b"\n", b"\r", b",", b";", b"\t"])
+    if (feeds or returns) > MAX_ROWS + _SPARE_LINES or max(separators) > MAX_CELLS:
         raise _too_large(path.name)
     lines = re.findall(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", read_text(path))
     try:
         separator = max(",;\t|", key=lambda each: _regularity(lines, each))
-        rows = _split(lines, separator)
+        rows = _closed(path.name, _split(lines, separator), separator)
         return _table(path.name, chain([(0, list(header))], rows), None, separator)
     except csv.Error as error:
         raise InputError(f"{path.name} is not a readable table: {error}. Check its quotes.") from None
+
+
+def _counts(file: IO[bytes], marks: Sequence[bytes]) -> list[int]:
+    """A table's size, told from its bytes in a fraction of the time and memory that parsing takes."""
+    counts = [0] * len(marks)
+    while chunk := file.read(2**24):
+        counts = [count + chunk.count(mark) for count, mark in zip(counts, marks, strict=True)]
+    return counts
+
+
+def _closed(name: str, rows: Iterable[Row], separator: str) -> Iterator[Row]:
+    """A quote that is never closed swallows the rows below it, which then look like lines of one cell."""
+    previous = width = 0
+    for line, cells in rows:
+        if line > previous + 1 and width > 1:
+            inner = (text for cell in cells for text in cell.splitlines()[1:])
+            if any(text.count(separator) >= width - 1 for text in inner):
+                raise InputError(
+                    f"{name}, line {previous + 1}, has a quote that is not closed. Close or remove it."
+                )
+        previous, width = line, max(width, len(cells))
+        yield line, cells
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -108,6 +136,11 @@ def _read_workbook(path: Path) -> dict[str, Table]:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > 2 * MAX_TABLE_BYTES:
                 raise _too_large(path.name)
+            for entry in archive.infolist():
+                with archive.open(entry) as xml:
+                    row_count, cell_count = _counts(xml, [b"</row>", b"</c>"])
+                if row_count > MAX_ROWS + _SPARE_LINES or cell_count > MAX_CELLS:
+                    raise _too_large(path.name)
         with path.open("rb") as file:
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
@@ -137,7 +170,7 @@ def _cell_text(cell: Any) -> str:
 
 
 def _table(name: str, numbered: Iterable[Row], decimal_mark: str | None, separator: str) -> Table:
-    clean = lru_cache(maxsize=2**16)(tidy)  # also makes equal cells share one string
+    clean = lru_cache(maxsize=2**16)(_unmarked)  # also makes equal cells share one string
     rows = (row for line, cells in numbered if any((row := (line, list(map(clean, cells))))[1]))
     sample = list(islice(rows, _SAMPLE_ROWS))
     start = _header_position(name, [cells for _, cells in sample])
@@ -164,6 +197,14 @@ def _table(name: str, numbered: Iterable[Row], decimal_mark: str | None, separat
         if title or any(cells):
             columns[title or f"unnamed {position + 1}"] = cells
     return Table(name, columns, lines, decimal_mark, separator)
+
+
+def _unmarked(cell: str) -> str:
+    """Without the marks that keep a spreadsheet from computing a cell, as in our own exports."""
+    text = tidy(cell)
+    if text.startswith(("'=", "'+", "'-", "'@")):
+        return text[1:]
+    return text[2:-1] if text.startswith('="') and text.endswith('"') else text
 
 
 def _header_position(name: str, sample: Sequence[Sequence[str]]) -> int:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -32,7 +33,9 @@ def is_clutter(name: str) -> bool:
 
 def is_dicom(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(132)[128:] == b"DICM"
+        start = file.read(132)
+    # Files from before the mark was required open with a tag of group 8.
+    return start[128:] == b"DICM" or (start[:2] == b"\x08\0" and start[3:4] == b"\0")
 
 
 def is_image(path: Path) -> bool:
@@ -67,6 +70,8 @@ class Tree:
             try:
                 if is_clutter(entry.name):
                     raise InputError("It is a system file.")
+                if entry.name != _storable(entry.name):
+                    raise InputError("Its name is not valid UTF-8. Rename it.")
                 if entry.is_symlink():
                     confined(path, self.roots)
                 if entry.is_file():
@@ -76,7 +81,7 @@ class Tree:
                 else:
                     found += self._walk(relative, (*above, path.resolve()))
             except (InputError, AccessError, OSError) as error:
-                self.skipped.append(Skipped(str(relative), str(error)))
+                self.skipped.append(Skipped(_storable(str(relative)), _storable(str(error))))
         return found
 
     @cached_property
@@ -91,8 +96,9 @@ class Tree:
     def locate(self, written: str) -> Path:
         """The file that a manifest means: in any letter case, with backslashes, or without its extension."""
         wanted = PurePosixPath(written.replace("\\", "/"))
-        if len(written) < 1000 and os.path.exists(exact := confined(self.root / wanted, self.roots)):
-            return exact
+        with suppress(OSError):  # a cell may be too long to be a path
+            if (exact := confined(self.root / wanted, self.roots)).exists():
+                return exact
         folders = [tidy(part).casefold() for part in wanted.parent.parts]
         from_elsewhere = wanted.is_absolute() or re.match(r"[a-zA-Z]:", written)
         matches = []
@@ -109,6 +115,10 @@ class Tree:
         if not best:
             raise InputError(f"{written} was not found. Paths are relative to the manifest.")
         return self.root / best[0]
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _ends_with(whole: list[str], end: list[str]) -> bool:

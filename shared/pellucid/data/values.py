@@ -11,30 +11,18 @@ from pellucid.errors import InputError
 
 # "none" is not here: it is a finding, as in "enhancement: none".
 MISSING = frozenset(
-    [
-        "",
-        "?",
-        "-",
-        "_",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "null",
-        "missing",
-        "unknown",
-        "not available",
-        "not applicable",
-    ]
-    + ["#n/a", "#div/0!", "#value!", "#num!", "inf", "-inf"]
+    {"", "?", "-", "--", "–", "—", "_", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "missing", "unknown"}
+    | {"not available", "not applicable", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "inf", "-inf"}
 )
+_INVISIBLE = re.compile("[\0\u200b\u200e\u200f\ufeff]")
+_WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _ORNAMENTS = str.maketrans({"−": "-", "%": None, " ": None, "'": None, "’": None})
 
 
 def tidy(text: str) -> str:
     """One spelling of accents and of white space."""
-    return " ".join(unicodedata.normalize("NFC", text.replace("\0", "")).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def words(name: str) -> str:
@@ -44,19 +32,20 @@ def words(name: str) -> str:
 
 def fold_label(text: str) -> str:
     """Equal for spellings of one class: `Benign` and `BENIGN `, `1` and `1.0`."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(text).casefold())
+    return _WHOLE.sub(r"\1", unicodedata.normalize("NFKC", tidy(text)).casefold())
 
 
 def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
-    """Each text's commonest spelling. Lower case wins a tie."""
+    """Each text's spelling in plain lower case if that occurs, else its commonest."""
     counts = Counter(texts)
-    usual = {fold_label(text): text for text in sorted(counts, key=lambda text: (counts[text], text))}
-    return {text: usual[fold_label(text)] for text in counts}
+    ranked = sorted(counts, key=lambda text: (text == fold_label(text), counts[text], text))
+    usual = {fold_label(text): text for text in ranked}
+    return {text: _WHOLE.sub(r"\1", usual[fold_label(text)]) for text in counts}
 
 
 def parse_number(text: str, decimal_mark: str = ".") -> float | None:
     """The other of point and comma may group thousands."""
-    plain = text.translate(_ORNAMENTS)
+    plain = text if _NUMBER.fullmatch(text) else unicodedata.normalize("NFKC", text).translate(_ORNAMENTS)
     grouping = "," if decimal_mark == "." else "."
     if grouping in plain:
         if not re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(\{grouping}\d{{3}})+(\{decimal_mark}\d*)?", plain):

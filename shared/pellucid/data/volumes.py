@@ -27,6 +27,7 @@ class Volume:
     axis: int  # along which it was sliced when acquired
     slice_at: Callable[[int], Pixels]
     patient: str | None = None
+    centre_mm: Pixels | None = None  # None where the file does not place the volume in the scanner
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,12 @@ class Slice:
     pixels: Pixels
     mask: Pixels | None
     spacing_mm: tuple[float, ...] | None
-    note: str
+    name: str  # empty if the volume has only this slice
 
 
-def read_volume(path: Path, roots: Roots, pseudonym_key: bytes) -> Volume:
+def read_volume(path: Path, roots: Roots, pseudonym_key: bytes, raw: bool = False) -> Volume:
     if path.is_dir():
-        return _series(path, roots, pseudonym_key)
+        return _series(path, roots, pseudonym_key, raw)
     if path.name.lower().endswith((".nii", ".nii.gz")):
         return _nifti(path)
     if path.suffix.lower() in (".nrrd", ".nhdr"):
@@ -54,12 +55,12 @@ def read_volume(path: Path, roots: Roots, pseudonym_key: bytes) -> Volume:
         affine,
         spacing and (*spacing[::-1], 1),
         2,
-        lambda at: dicom.displayed(dataset, at).swapaxes(0, 1),
+        lambda at: dicom.displayed(dataset, at, raw).swapaxes(0, 1),
         patient,
     )
 
 
-def _series(folder: Path, roots: Roots, pseudonym_key: bytes) -> Volume:
+def _series(folder: Path, roots: Roots, pseudonym_key: bytes, raw: bool) -> Volume:
     files = [folder / file for file in Tree(folder, roots).files if is_image(folder / file)]
     files = [file for file in files if not file.name.lower().endswith((".nii", ".nii.gz", ".nrrd"))]
     if not files:
@@ -73,8 +74,9 @@ def _series(folder: Path, roots: Roots, pseudonym_key: bytes) -> Volume:
         affine,
         spacing and (*spacing[::-1], 1),
         2,
-        lambda at: dicom.displayed(slices[at]).swapaxes(0, 1),
+        lambda at: dicom.displayed(slices[at], raw=raw).swapaxes(0, 1),
         patient,
+        dicom.centre(slices, affine),
     )
 
 
@@ -85,7 +87,10 @@ def _nifti(path: Path) -> Volume:
     check_pixels(path.name, *image.shape)
     unit = _MILLIMETRES.get(image.header.get_xyzt_units()[0], 1.0)
     spacing = [unit * float(size) for size in (*image.header.get_zooms(), 1)[:3]]
-    return _array_volume(path.name, np.asanyarray(image.dataobj), image.affine, spacing)
+    # An identity matrix is what a script writes when it has no position to give.
+    placed = (image.header["sform_code"] or image.header["qform_code"]) and (image.affine != np.eye(4)).any()
+    affine = np.diag([unit, unit, unit, 1]) @ image.affine
+    return _array_volume(path.name, np.asanyarray(image.dataobj), affine, spacing, bool(placed))
 
 
 def _nrrd(path: Path) -> Volume:
@@ -101,32 +106,31 @@ def _nrrd(path: Path) -> Volume:
             space = str(header.get("space", "lps")).lower()
             letters = "".join(word[0] for word in space.split("-")) if "-" in space else space
             signs = [1 if letters[axis : axis + 1] == "ras"[axis] else -1 for axis in range(2)]
-            affine[:3, :3] = np.diag([*signs, 1]) @ directions.T
+            origin = header.get("space origin", np.zeros(3))
+            affine[:3] = np.diag([*signs, 1]) @ np.column_stack([directions.T, origin])
     stated = None if spacing is None or np.isnan(spacing).any() else [*map(float, spacing), 1.0][:3]
-    return _array_volume(path.name, nrrd.read(str(path))[0], affine, stated)
+    return _array_volume(path.name, nrrd.read(str(path))[0], affine, stated, "space origin" in header)
 
 
-def _array_volume(name: str, voxels: Pixels, affine: Pixels, spacing: list[float] | None) -> Volume:
+def _array_volume(
+    name: str, voxels: Pixels, affine: Pixels, spacing: list[float] | None, placed: bool
+) -> Volume:
     if np.prod(voxels.shape[3:]) > 1 or voxels.dtype.kind not in "iufb":
         raise InputError(f"{name} holds several volumes, such as phases or channels. Export one of them.")
     voxels = voxels.reshape((*voxels.shape, 1)[:3])
-    flat = [axis for axis in range(3) if voxels.shape[axis] == 1]
-    # The thickest axis, unless the last is as thick.
-    axis = (
-        flat[-1]
-        if flat
-        else 2
-        if spacing is None or max(spacing) < 1.05 * spacing[2]
-        else int(np.argmax(spacing))
-    )
-    return Volume(
-        name,
-        voxels.shape,
-        affine,
-        None if spacing is None else tuple(spacing),
-        axis,
-        lambda at: voxels.take(at, axis),
-    )
+    axis = _acquired_along(voxels.shape, spacing)
+    centre = (affine @ [*(np.array(voxels.shape) - 1) / 2, 1])[:3] if placed else None
+    sizes = None if spacing is None else tuple(spacing)
+    return Volume(name, voxels.shape, affine, sizes, axis, lambda at: voxels.take(at, axis), None, centre)
+
+
+def _acquired_along(shape: tuple[int, ...], spacing: list[float] | None) -> int:
+    """The thickest axis, unless the last is as thick or the first two make square pixels."""
+    if 1 in shape:
+        return 2 - shape[::-1].index(1)
+    if spacing is None or max(spacing) < 1.05 * spacing[2] or np.isclose(spacing[0], spacing[1]):
+        return 2
+    return int(np.argmax(spacing))
 
 
 def largest_slice(volume: Volume, mask: Volume | None) -> Slice:
@@ -136,17 +140,26 @@ def largest_slice(volume: Volume, mask: Volume | None) -> Slice:
     position, region = 0, None
     if mask is not None:
         marked = np.stack([mask.slice_at(at) > 0 for at in range(mask.shape[mask.axis])], mask.axis)
-        marked = apply_orientation(marked, ornt_transform(io_orientation(mask.affine), orientation))
+        if mask.centre_mm is not None or not np.allclose(np.abs(mask.affine), np.eye(4)):
+            marked = apply_orientation(marked, ornt_transform(io_orientation(mask.affine), orientation))
         sizes = f"{mask.name} is {_size(marked.shape)} and its image is {_size(volume.shape)}"
         if marked.shape != volume.shape:
             raise InputError(f"{sizes}. Export the mask on the image's grid.")
+        if mask.centre_mm is not None and volume.centre_mm is not None:
+            apart = float(np.linalg.norm(mask.centre_mm - volume.centre_mm))
+            if apart > max(volume.spacing_mm or [1]) / 2:
+                raise InputError(
+                    f"{mask.name} lies {apart:.1f} mm away from {volume.name} in the scanner's space. "
+                    "Export the mask on the image's grid."
+                )
         if not marked.any():
             raise InputError(f"{sizes}, but the mask is empty. Export it with the lesion marked.")
         position = int(marked.sum(axis=tuple({0, 1, 2} - {axis})).argmax())
         region = marked.take(position, axis)
     elif count > 1:
         raise InputError(
-            f"{volume.name} has {count} slices. Give its mask, and the slice with the largest lesion area is used."
+            f"{volume.name} has {count} slices. Give its mask, and the slice with the largest lesion area "
+            "is used."
         )
     columns, rows = sorted({0, 1, 2} - {axis}, key=lambda each: orientation[each, 0])
 
@@ -155,12 +168,8 @@ def largest_slice(volume: Volume, mask: Volume | None) -> Slice:
         return plane[:: -int(orientation[rows, 1]), :: -int(orientation[columns, 1])]
 
     spacing = volume.spacing_mm and (volume.spacing_mm[rows], volume.spacing_mm[columns])
-    note = (
-        f"slice {position + 1} of {count} (index {position}) has the largest lesion area, and was used."
-        if count > 1
-        else ""
-    )
-    return Slice(shown(volume.slice_at(position)), None if region is None else shown(region), spacing, note)
+    name = f"slice {position + 1} of {count} (index {position})" if count > 1 else ""
+    return Slice(shown(volume.slice_at(position)), None if region is None else shown(region), spacing, name)
 
 
 def _size(shape: tuple[int, ...]) -> str:
