@@ -103,6 +103,13 @@ def test_a_wide_table_of_noise_is_screened_says_so_and_scores_chance(table, trai
     assert "screened down to 40" in view.describe(run)
 
 
+def test_screening_between_stages_is_reported(table, train):
+    cases = table(columns=30, informative=30, shift=0.4)
+    columns = [replace(column, modality=f"m{place % 15}") for place, column in enumerate(cases.columns)]
+    run = train(replace(cases, columns=columns), preset="paper", test_size=0.3)
+    assert "screening took out 14" in view.describe(run)
+
+
 def test_a_text_column_is_one_criterion_and_an_unknown_word_is_neutral(table, train):
     cases = table(informative=0)
     words = {"benign": ("Oval", "round "), "malignant": ("irregular", "Irregular")}

@@ -84,8 +84,8 @@ class Model:
         others = (
             self.reader.cautions(cases, self.drawn_share) if self.schema.modalities else [""] * len(cases)
         )
-        silent = np.isnan(table[:, columns]).all(axis=1)
-        return [_NO_VALUES if none else other for none, other in zip(silent, others, strict=True)]
+        known = np.isfinite(table[:, columns]).sum(axis=1)
+        return [other if count else _NO_VALUES for count, other in zip(known, others, strict=True)]
 
     def _check(self, cases: CaseSet) -> None:
         """Refuse input on which every criterion would be silent for a reason that the user can mend."""

@@ -72,13 +72,18 @@ def indices_csv(findings: Document) -> str:
 
 
 def _screening(final: Selection) -> str:
-    if len(final.screened) == len(final.names):
-        return ""
-    return (
-        f"The {len(final.names):,} criteria were more than a capacity can weigh, so they were screened down "
-        f"to {len(final.screened)} inside each training fold, by what each tells alone and how little it "
-        "repeats those already taken."
-    )
+    discarded = sum(len(stage.steps[0].criteria) - len(stage.kept) for stage in final.stages)
+    later = len(final.screened) - discarded - len(final.kept)
+    sentences = []
+    if len(final.screened) < len(final.names):
+        sentences.append(
+            f"The {len(final.names):,} criteria were more than a capacity can weigh, so they were screened "
+            f"down to {len(final.screened)} inside each training fold, by what each tells alone and how "
+            "little it repeats those already taken."
+        )
+    if later:
+        sentences.append(f"Where pooled groups were too many for one capacity, screening took out {later}.")
+    return " ".join(sentences)
 
 
 def _kept_names(final: Selection) -> list[str]:
