@@ -50,8 +50,8 @@ def totals(counts: Counts, synthetic: bool) -> list[Element]:
     if not counts.patients:
         elements.append(
             Text(
-                "There are no patient ids, so runs are split by case. If one patient has several cases, their "
-                "figures will flatter the model.",
+                "There are no patient ids, so runs are split by image. If one patient has several cases, "
+                "the figures will flatter the model.",
                 "warning",
             )
         )

@@ -84,7 +84,7 @@ def pager(has_more: bool) -> None:
 
 
 def read_page(read: Callable[..., Sequence[Item]]) -> tuple[Sequence[Item], bool]:
-    """The rows that the address asks for, and whether more follow. Nothing is counted, so size is no matter."""
+    """The rows that the address asks for, and whether more follow. Counting them all would be slow."""
     rows = read(offset=offset(), limit=PAGE_SIZE + 1)
     return rows[:PAGE_SIZE], len(rows) > PAGE_SIZE
 

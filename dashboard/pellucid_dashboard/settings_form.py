@@ -53,6 +53,10 @@ def settings_form(
                 fields(names)
 
 
+def label_of(name: str, field: FieldInfo) -> str:
+    return field.title or name.replace("_", " ").capitalize()
+
+
 def _field(
     name: str, field: FieldInfo, given: Given, usual: Any, form: str, examples: list[Any] | None
 ) -> None:
@@ -70,8 +74,8 @@ def _field(
         else:
             given[name] = typed
 
-    label = name.replace("_", " ").capitalize()
-    common: dict[str, Any] = {"key": key, "help": field.description, "on_change": keep}
+    label, about = label_of(name, field), f"{field.description}\n\nIn reports and commands: `{name}`"
+    common: dict[str, Any] = {"key": key, "help": about, "on_change": keep}
     if len(set(kinds) - {NoneType}) > 1:
         kind = str
     if get_origin(kind) is Literal or examples or (kind is bool and optional):

@@ -69,7 +69,8 @@ def _comparison(first: Run, second: Run, found: RunComparison, may_explain: bool
             None if gap is None or gap.p_value is None else format_p(gap.p_value),
         ]
         rows.append([METRICS[metric].title, *cells, *(test if paired.paired else [])])
-    settings = [[name, *map(setting_cell, values)] for name, values in found.settings.items()]
+    shared = {"method", *first.summary.settings.keys() & second.summary.settings.keys()}
+    settings = [[name, *map(setting_cell, pair)] for name, pair in found.settings.items() if name in shared]
     if first.summary.dataset_name != second.summary.dataset_name:
         settings.insert(0, ["data set", first.summary.dataset_name, second.summary.dataset_name])
     elements: list[Element] = [
@@ -77,7 +78,10 @@ def _comparison(first: Run, second: Run, found: RunComparison, may_explain: bool
         Text(" ".join(paired.summary), "finding"),
         Table(["Metric", *both, *(["First minus second", "Paired test"] if paired.paired else [])], rows),
         Text("Brackets give the 95% interval. A small p means that chance is a poor explanation.", "caption"),
-        Heading("Settings that differ"),
+        Heading(
+            "Settings that differ",
+            "" if first.method == second.method else "Of those that both methods have.",
+        ),
         Table(["Setting", *both], settings) if settings else Text("The settings are the same."),
     ]
     if paired.disagreements:
@@ -90,7 +94,7 @@ def _comparison(first: Run, second: Run, found: RunComparison, may_explain: bool
             ]
             for each in paired.disagreements[:_SHOWN_CASES]
         ]
-        shown = f"{len(cases):,} of {len(paired.disagreements):,}."
+        shown = f"The first {len(cases):,}." if len(paired.disagreements) > len(cases) else ""
         elements += [
             Heading("Cases on which they disagree", shown),
             Table(["Case", "Patient", "True class", *both], cases),

@@ -77,8 +77,8 @@ def _stored_case(client: Client, shelves: Sequence[Shelf[Run]]) -> None:
         list(dict.fromkeys([wanted, *keys] if wanted else keys)),
         accept_new_options=True,
         width=480,
-        help=f"The first {_OFFERED_CASES} cases are listed; type any other's name. It is explained by the model "
-        "that held it out.",
+        help=f"The first {_OFFERED_CASES} cases are listed; type any other's name. It is explained by "
+        "the model that held it out.",
     )
     if st.button("Explain", type="primary"):
         show_when_done(client, _submit(client, shelves, partial(client.submit_explanations, case=key)))

@@ -49,7 +49,7 @@ def _follow(client: Client, job: Job) -> bool:
 
 def _trace(client: Client, job: Job) -> None:
     if curves := client.job_curves(job.id):
-        detail = "Loss is the network's error. Once it stops falling on validation patients, more training only memorises."
+        detail = "Loss is the network's error. Training should stop once it no longer falls in validation."
         draw([Heading("Loss curves", detail), Chart(training_figure(curves))], "loss")
     if log := client.job_log(job.id)[-_LOG_LINES:]:
         where = (

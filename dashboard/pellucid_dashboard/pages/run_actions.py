@@ -72,8 +72,8 @@ def evaluations(client: Client, run: Run) -> None:
     trained = run.trained
     show(
         Text(
-            "Test the final model on another data set, such as another hospital's. Classes are matched by name, "
-            "and patients that it trained on are left out and counted."
+            "Test the final model on another data set, such as another hospital's. Classes are matched "
+            "by name, and patients that it trained on are left out and counted."
         )
     )
     if client.user.may("member"):

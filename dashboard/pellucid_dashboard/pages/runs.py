@@ -16,8 +16,8 @@ from pellucid_dashboard.listing import runs_table
 from pellucid_dashboard.picking import method_title, select_filter
 
 _KEY = (
-    "Figures are on held-out cases; open a run for their intervals. The reference is a plain logistic regression "
-    "on the same inputs. Balanced accuracy weighs each class equally. Click a heading to sort."
+    "Figures are on held-out cases; open a run for their intervals. The reference is a plain logistic "
+    "regression on the same inputs. Balanced accuracy weighs each class equally. Click a heading to sort."
 )
 
 

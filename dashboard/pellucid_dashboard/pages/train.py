@@ -32,8 +32,9 @@ from pellucid_dashboard.waiting import warn_without_worker
 
 _PREVIEWED = 6
 _LUCK = (
-    "The best run of a grid is partly the luckiest, so its figures flatter it. Lock test patients away first, "
-    "on the data set's page, and score only your final choice on them. Every report says how many runs were tried."
+    "The best run of a grid is partly the luckiest, so its figures flatter it. Lock test patients away "
+    "first, on the data set's page, and score only your final choice on them. Every report says how many "
+    "runs were tried."
 )
 
 
@@ -67,7 +68,7 @@ def _one_run(client: Client, datasets: list[Dataset]) -> None:
             0 if parent_id else None,
             placeholder="Start afresh",
             accept_new_options=True,
-            help=f"Reuse that run's network. Patients that it trained on never count as held out. {TYPE_A_NUMBER}",
+            help=f"Reuse that run's network. Its training patients never count as held out. {TYPE_A_NUMBER}",
         )
     method = _pick_method(earlier)
     settings, form = settings_class(method), f"train {method} {cloned_id}"

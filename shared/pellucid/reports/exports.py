@@ -61,7 +61,8 @@ def case_report(explanation: "Explanation") -> str:
         ("Reviews", diagnosis.reviews(explanation)),
         ("The model", diagnosis.about_the_model(run, explanation)),
     ]
-    made = f"Explanation {explanation.id} · {explanation.record.owner} · {record.utc_time(explanation.record.created)}"
+    when = record.utc_time(explanation.record.created)
+    made = f"Explanation {explanation.id} · {explanation.record.owner} · {when}"
     return _report("case", f"Case {explanation.case.key}", made, sections)
 
 

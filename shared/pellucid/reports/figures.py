@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from pellucid.plots.blocks import Stat, Stats, Table, Text
+from pellucid.plots.blocks import Chart, Stat, Stats, Table, Text
 from pellucid.plots.style import class_colours
 from pellucid.reports.elements import Confusion, Element, Facts, Heading, Phrase, Row
 from pellucid.results import Estimate, Outcome
@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 
 SYNTHETIC = "Synthetic data: these cases were generated, and say nothing about real patients."
 _REFERENCE = "The reference is a plain logistic regression on the same inputs and folds."
+_GLOSSES = {
+    "accuracy": "right answers",
+    "sensitivity": "{positive} cases found",
+    "specificity": "other cases cleared",
+    "balanced_accuracy": "classes weigh the same",
+    "f1": "few misses and false calls",
+    "auc": "ranking; 0.5 is chance",
+}
 _INTERVALS = "Brackets give the 95% interval: the range in which the true figure probably lies."
 
 
@@ -62,7 +70,8 @@ def _stat(outcome: Outcome, metric: str) -> Stat:
     lines = [f"95% interval {cell.aside[1:-1]}" if cell.aside.startswith("(") else cell.aside]
     if reference := estimate_cell(metric, outcome.reference_metrics.get(metric)):
         lines.append(f"Reference {reference}")
-    return Stat(METRICS[metric].title, str(cell), "\n".join(lines))
+    title = Phrase(METRICS[metric].title, aside=_GLOSSES[metric].format(positive=outcome.positive))
+    return Stat(title, str(cell), "\n".join(lines))
 
 
 def confusion(
@@ -96,7 +105,7 @@ def _referrals(outcome: Outcome) -> list[Element]:
     }
     pairs = [(title, estimate_cell(name, outcome.referral.get(name))) for name, title in titles.items()]
     pairs += [
-        (f"{name} cases with {name} among the plausible classes", estimate_cell("coverage", estimate))
+        (f"True class kept as plausible, {name}", estimate_cell("coverage", estimate))
         for name, estimate in outcome.class_coverage.items()
     ]
     if outcome.coverage is None:
@@ -150,7 +159,6 @@ def metric_cells(estimates: Mapping[str, Estimate], metrics: Sequence[str]) -> l
 
 
 def curves(run: "Run") -> list[Element]:
-    from pellucid.plots.blocks import Chart
     from pellucid.plots.metrics import calibration_figure, precision_recall_figure, roc_figure
 
     drawn = [

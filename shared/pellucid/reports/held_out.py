@@ -8,6 +8,7 @@ from pellucid.plots.blocks import Gallery, Photo, Table, Text
 from pellucid.reports.elements import Element, Heading, Phrase
 from pellucid.reports.figures import class_labels
 from pellucid.results import HeldOut, Outcome
+from pellucid.wording import counted
 
 if TYPE_CHECKING:
     from pellucid.store.reading import Run
@@ -51,7 +52,7 @@ def case_list(run: "Run", predictions: Sequence[HeldOut], href: CaseHref = no_hr
     for each in predictions:
         case, sure = run.case(each.case), probability_text(_confidence(run.outcome, each))
         address = href(each.case) if case else ""
-        said = f"{each.label}; model: {each.predicted}, {sure}{', referred' if each.refer else ''}"
+        said = f"Truly {each.label}. Called {each.predicted}, {sure}{', but referred' if each.refer else ''}."
         caption = Phrase(each.case, href=address, colour=labels[each.label].colour, aside=said)
         if photo := case_photo(run, case, caption):
             photos += photo
@@ -67,7 +68,7 @@ def mistakes(run: "Run", href: CaseHref = no_href) -> list[Element]:
     if not wrong:
         return [Text("The model made no mistake on the held-out cases.", "note")]
     detail = (
-        f"{min(len(wrong), _MISTAKES)} of {len(wrong):,}. A confident mistake may be a wrong label, a poor "
+        f"{counted(len(wrong), 'case')} went wrong. A confident mistake may be a wrong label, a poor "
         "image, or a kind of case that the training data lacks."
     )
     return [Heading("Most confident mistakes", detail), *case_list(run, wrong[:_MISTAKES], href)]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pellucid.store.reading import Run
 
 NO_LEAKS = (
-    "The audit found no patient on both sides of a supplied split, no duplicate images, and no column that "
+    "The audit found no patient on both sides of a supplied split, no duplicate images, and no input that "
     "gives the label away."
 )
 
