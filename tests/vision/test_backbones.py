@@ -8,6 +8,7 @@ import timm
 import torch
 from pellucid.errors import InputError, LimitError
 from pellucid.methods.imaging.settings import ImageSettings
+from pellucid.vision.augmentation import DRAWS, Augmentation
 from pellucid.vision.backbone import create_backbone
 from pellucid.vision.checks import likeness
 from pellucid.vision.folding import for_inference
@@ -181,6 +182,16 @@ def test_a_repository_sets_size_and_normalisation_but_cannot_name_files(hub):
     (hub / "config.json").write_text(json.dumps(config | {"model_args": {"checkpoint_path": "other.pth"}}))
     with pytest.raises(InputError, match="could load other files"):
         create_backbone("lunit")
+
+
+def test_no_tensor_is_left_behind_on_the_cpu():
+    """The meta device refuses to mix with the CPU, as a GPU does."""
+    backbone, batch = create_backbone("test_resnet", 64, "random", layer="stages"), images(64).to("meta")
+    changed = Augmentation(True, 180, 0.1, 0.1, 0.1).apply(batch, np.full((2, DRAWS), 0.5))
+    vectors = for_inference(Trunk(backbone), "meta", torch.float32)(changed)
+    head = Head(backbone.architecture.channels, 2).to("meta")
+    head(head.pool(Tail(backbone.to("meta"))(vectors))).sum().backward()
+    assert backbone.model.layer4[0].conv1.weight.grad.is_meta
 
 
 def test_a_full_gpu_gets_a_remedy():

@@ -53,7 +53,7 @@ def _foldable(backbone: Backbone) -> list[tuple[Any, str, Any]]:
     readers: dict[Any, int] = {last: 1}
     waiting = [last]
     while waiting:
-        for node, _ in waiting.pop().next_functions:  # type: ignore[union-attr]
+        for node, _ in waiting.pop().next_functions:
             if node is not None and node not in readers:
                 waiting.append(node)
             readers[node] = readers.get(node, 0) + 1

@@ -47,7 +47,7 @@ def turn(values: NDArray[Any], view: int, back: bool = False) -> NDArray[Any]:
 
     Views 1 to 3 are the flips, and 4 to 7 the same after swapping rows and columns.
     """
-    axes = [axis for bit, axis in ((1, 2), (2, 1)) if view & bit]
+    axes = tuple(axis for bit, axis in ((1, 2), (2, 1)) if view & bit)
     if not view & 4:
         return np.flip(values, axes)
     return np.flip(values, axes).swapaxes(1, 2) if back else np.flip(values.swapaxes(1, 2), axes)
@@ -92,7 +92,7 @@ class Layout:
             rows, columns = total[window].shape
             total[window] += resample(tile, height, width)[:rows, :columns]
             count[window] += 1
-        return total / np.maximum(count, 1)
+        return np.divide(total, count, out=total, where=count > 0)
 
     def to_json(self) -> list[Any]:
         return [self.height, self.width, self.boxes.tolist(), list(self.grid)]

@@ -46,7 +46,7 @@ def computing(device: str, dtype: torch.dtype = torch.float32) -> Iterator[None]
 
 def as_images(tiles: NDArray[np.uint8], device: str) -> Tensor:
     """(n, size, size, 3) bytes to (n, 3, size, size) in 0..1, channels last, converted on the device."""
-    return torch.from_numpy(np.require(tiles, requirements="CW")).to(device).permute(0, 3, 1, 2) / 255
+    return torch.from_numpy(np.require(tiles, requirements=["C", "W"])).to(device).permute(0, 3, 1, 2) / 255
 
 
 class Runner:

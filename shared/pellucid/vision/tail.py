@@ -19,6 +19,7 @@ class Trunk(Backbone):
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__(backbone.model, backbone.architecture)
+        self.to(backbone.mean.device)
         order = [name for name, _ in _one_pass(backbone)]
         ends = [name for name in stage_ends(self.model)[:-1] if name in order and name != self.layers[-1]]
         if not ends:

@@ -48,7 +48,7 @@ def _cut(image: NDArray[np.uint8], box: Box, size: int) -> NDArray[np.uint8]:
     height = max(1, round(size * crop.shape[0] / (bottom - top)))
     width = max(1, round(size * crop.shape[1] / (right - left)))
     if crop.shape[:2] != (height, width):
-        planes = torch.from_numpy(np.require(crop, requirements="CW")).permute(2, 0, 1)
+        planes = torch.from_numpy(np.require(crop, requirements=["C", "W"])).permute(2, 0, 1)
         crop = resize(planes, [height, width], InterpolationMode.BICUBIC).permute(1, 2, 0).numpy()
     if (height, width) != (size, size):
         # Mirroring keeps the stated scale and the tissue's texture; a flat border would read as glass.

@@ -70,7 +70,7 @@ class CnnModel:
     def explain(self, case: CaseSet, options: Mapping[str, Any]) -> Document:
         asked = Options.parse(options, self.classes)
         maps = next(self.maps(case))
-        heat = {variant: self.heat(maps, variant) for variant in VARIANTS}
+        heat: dict[str, NDArray[np.float32]] = {variant: self.heat(maps, variant) for variant in VARIANTS}
         checked = None
         if asked.faithfulness:
             target = (
@@ -80,9 +80,7 @@ class CnnModel:
             checked = self.faithfulness(case, maps, heat[asked.variant][target], target)
         seen = self.encoder.tiles(case).pixels[:_TILES_SHOWN]
         scale = self.encoder.framing.scale(case[0])
-        return Evidence(
-            self.classes, asked, maps.layout, dict(heat), seen, scale, checked
-        ).to_document()
+        return Evidence(self.classes, asked, maps.layout, heat, seen, scale, checked).to_document()
 
     def maps(self, cases: CaseSet) -> Iterator[FeatureMaps]:
         """Averaged over the views that a prediction averages, so a heatmap explains the score given."""

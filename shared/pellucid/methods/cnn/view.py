@@ -11,7 +11,7 @@ from pellucid.methods.cnn.evidence import Curves, Evidence, Example, Findings
 from pellucid.methods.cnn.settings import Settings
 from pellucid.methods.imaging.viewing import NORMALISATIONS, case_image, first_tile, seen_blocks
 from pellucid.methods.viewing import StoredExplanation, StoredRun
-from pellucid.plots.blocks import Block, Chart, Gallery, Photo, Section, Stat, Stats, Table, Text
+from pellucid.plots.blocks import Block, Cell, Chart, Gallery, Photo, Section, Stat, Stats, Table, Text
 from pellucid.plots.heatmaps import NO_EVIDENCE, colour_bar, has_evidence, heatmap_figure, overlay
 from pellucid.plots.style import ACCENT, NEUTRAL, new_figure, plain
 from pellucid.results import FINAL
@@ -156,7 +156,7 @@ def _faithfulness(found: Faithfulness, name: str) -> list[Block]:
         if found.score > 0
         else Text("This map did no better than a random one. Do not rely on it.", "warning")
     )
-    rows = [
+    rows: list[list[Cell]] = [
         [f"{share:.0%}", round(own, 2), round(other, 2)]
         for share, own, other in zip(SHARES, found.own, found.random, strict=True)
     ]
@@ -217,7 +217,7 @@ def _checks(found: Findings) -> list[Block]:
             *blocks,
             Text("Import masks with the images to see how far the heatmaps agree with them.", "note"),
         ]
-    rows = [
+    rows: list[list[Cell]] = [
         [each.label, each.cases, f"{each.heat_inside:.0%}", f"{each.peak_inside:.0%}", f"{each.area:.0%}"]
         for each in found.masks
     ]

@@ -56,7 +56,7 @@ class Weights:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], source: Parts) -> "Weights":
-        fields = {
+        fields: dict[str, Any] = {
             key: tuple(value) if isinstance(value, list) else value
             for key, value in data["architecture"].items()
         }
