@@ -11,7 +11,7 @@ from pellucid.methods.lesion_inputs import reader as reading
 from pellucid.methods.lesion_inputs.cautions import BOX_ON_MASK_RUN
 from pellucid.methods.lesion_inputs.reader import LesionReader, modalities_of
 from pellucid.methods.lesion_inputs.settings import LesionSettings
-from pellucid.methods.lesion_inputs.view import contour_blocks, contour_warning
+from pellucid.methods.lesion_inputs.view import contour_blocks
 from pellucid.methods.protocol import Workspace
 from pellucid.pixels import MemoryPixels
 from pellucid.progress import Progress
@@ -88,7 +88,7 @@ def test_an_unnamed_modality_is_a_runs_only_one_but_a_wrong_one_is_refused(reade
 @pytest.mark.parametrize(("drawn_share", "warning"), [(1.0, BOX_ON_MASK_RUN), (0.0, "")])
 def test_a_box_is_drawn_and_warned_of_only_where_the_run_learned_from_masks(reader, drawn_share, warning):
     case = one_case(replace(PICTURE, mask=None, box=BOX))
-    explanation = SimpleNamespace(case=case[0], evidence=reader().evidence(case, drawn_share))
+    explanation = SimpleNamespace(case=case[0], evidence=reader().evidence(case))
     photo = contour_blocks(SimpleNamespace(preview=CASES.pixels.get), explanation)[0].photos[0]
-    assert [contour_warning(explanation)] == reader().cautions(case, drawn_share) == [warning]
+    assert reader().cautions(case, drawn_share) == [warning]
     assert (photo.pixels == (0xF0, 0xE4, 0x42)).all(axis=2).sum() > 500

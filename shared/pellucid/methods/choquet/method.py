@@ -65,7 +65,7 @@ class Model:
         described = self.reader.criteria(case, self.schema.modalities) if self.schema.modalities else []
         meanings = {criterion.name: criterion.descriptor.meaning for criterion in described}
         evidence = ChoquetEvidence.of(self.classifier, self.inputs(case)[0], shown, meanings).to_document()
-        contours = self.reader.evidence(case, self.drawn_share) if described else Document()
+        contours = self.reader.evidence(case) if described else Document()
         return Document({**evidence.data, **contours.data}, contours.arrays)
 
     def save(self) -> SavedModel:

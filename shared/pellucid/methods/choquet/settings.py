@@ -9,7 +9,7 @@ from pellucid.cases import CaseSet
 from pellucid.choquet.criteria import MAX_TWO_ADDITIVE
 from pellucid.choquet.plan import CapacityKind, Plan, Procedure
 from pellucid.errors import InputError, LimitError
-from pellucid.methods.lesion_inputs.settings import LesionSettings, marked_pictures
+from pellucid.methods.lesion_inputs.settings import LesionSettings, marked_pictures, unmarked
 
 _MAX_COLUMNS = 2000
 
@@ -85,6 +85,9 @@ class Settings(SelectionSettings):
             return self.inputs
         marked = sum(bool(marked_pictures(case)) for case in cases)
         return "lesions" if 2 * marked > len(cases) or (marked and not cases.features) else "columns"
+
+    def left_out(self, cases: CaseSet) -> Mapping[str, str]:
+        return {} if self.reads(cases) == "columns" else unmarked(cases)
 
     def check_cases(self, cases: CaseSet) -> None:
         reads, columns = self.reads(cases), len(cases.features)

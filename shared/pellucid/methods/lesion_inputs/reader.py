@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +16,7 @@ from pellucid.lesions.boxes import Mask, loose_box
 from pellucid.lesions.catalogue import DESCRIPTORS, PAPER_DESCRIPTORS, Descriptor
 from pellucid.lesions.shape import outlines
 from pellucid.methods.lesion_inputs.cautions import contour_caution
-from pellucid.methods.lesion_inputs.settings import LesionSettings, marked_pictures
+from pellucid.methods.lesion_inputs.settings import LesionSettings, marked_pictures, unmarked
 from pellucid.methods.protocol import Workspace
 from pellucid.pixels import PixelStore
 from pellucid.progress import Progress
@@ -62,14 +61,9 @@ class LesionReader:
     def left_out(self, cases: CaseSet) -> Mapping[str, str]:
         """The cases with no lesion that can be described, each with the reason."""
         refused = self._describe_all(cases, Progress())
-        reasons = {}
-        for case in cases:
-            pictures = marked_pictures(case)
-            if not pictures:
-                reasons[case.key] = "No lesion is marked: it has neither a mask nor a box."
-            elif problems := [refused[picture] for picture in pictures if picture in refused]:
-                reasons[case.key] = problems[0]
-        return reasons
+        return unmarked(cases) | {
+            case.key: refused[picture] for case in cases for picture in case.pictures if picture in refused
+        }
 
     def prepare(self, cases: CaseSet, progress: Progress) -> None:
         refused = self._describe_all(cases, progress)
@@ -102,7 +96,7 @@ class LesionReader:
         drawn = ([self._uses_mask(picture) for picture in marked_pictures(case)] for case in cases)
         return [contour_caution(each, drawn_share) for each in drawn]
 
-    def evidence(self, case: CaseSet, drawn_share: float) -> Document:
+    def evidence(self, case: CaseSet) -> Document:
         """One case's contours, for `view.contour_blocks`. Merge its data and arrays into the evidence."""
         contours, arrays = [], {}
         for number, picture in enumerate(marked_pictures(case[0])):
@@ -110,9 +104,8 @@ class LesionReader:
             gap = np.full((1, 2), np.nan)
             curves = [part for curve in outlines(mask) for part in (curve, gap)]
             arrays[f"contour {number}"] = np.concatenate(curves).astype(np.float32)
-            contours.append({"box": box, "redrawn": bool(box and picture.mask)})
-        data: dict[str, Any] = {"contours": contours, "drawn_share": drawn_share}
-        return Document(data, arrays)
+            contours.append({"box": box, "redrawn": bool(picture.mask and box and not picture.box)})
+        return Document({"contours": contours}, arrays)
 
     def _describe_all(self, cases: CaseSet, progress: Progress) -> dict[Picture, str]:
         """Remember every picture's descriptors, and return why the rest have none."""

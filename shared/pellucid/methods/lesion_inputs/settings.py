@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pellucid.cases import Case, Picture
+from pellucid.cases import Case, CaseSet, Picture
 from pellucid.methods.settings import RunSettings
 
 
@@ -37,3 +37,9 @@ class LesionSettings(RunSettings):
 def marked_pictures(case: Case) -> list[Picture]:
     """The pictures in which the lesion is marked, by a mask or a box."""
     return [picture for picture in case.pictures if picture.mask or picture.box]
+
+
+def unmarked(cases: CaseSet) -> dict[str, str]:
+    """The cases in which no lesion is marked, by key, each with the reason to leave it out."""
+    reason = "No lesion is marked: it has neither a mask nor a box."
+    return {case.key: reason for case in cases if not marked_pictures(case)}

@@ -1,6 +1,5 @@
 """A case's contours, on pages and in reports."""
 
-from pellucid.methods.lesion_inputs.cautions import contour_caution
 from pellucid.methods.lesion_inputs.settings import LesionSettings, marked_pictures
 from pellucid.methods.viewing import StoredExplanation, StoredRun
 from pellucid.plots.blocks import Block, Gallery, Photo, Text
@@ -16,13 +15,6 @@ def describe_contours(settings: LesionSettings) -> str:
         f"Every outline was {found}; a lesion with only a mask was given its bounding box, with each side "
         f"pushed out by a random 0 to {settings.box_slack:.0%}."
     )
-
-
-def contour_warning(explanation: StoredExplanation) -> str:
-    """Empty unless the case's contour is of a kind that the run hardly learned from."""
-    data = explanation.evidence.data
-    drawn = [contour["box"] is None for contour in data.get("contours", ())]
-    return contour_caution(drawn, data["drawn_share"]) if drawn else ""
 
 
 def contour_blocks(run: StoredRun, explanation: StoredExplanation) -> list[Block]:
@@ -42,8 +34,6 @@ def contour_blocks(run: StoredRun, explanation: StoredExplanation) -> list[Block
     if not photos:
         return []
     blocks: list[Block] = [Gallery(photos, per_row=max(2, min(len(photos), 4)))]
-    if warning := contour_warning(explanation):
-        blocks.append(Text(warning, "warning"))
     if any(contour["redrawn"] for contour in contours):
         blocks.append(Text("This run finds every outline itself, so the mask only placed the box.", "note"))
     return blocks

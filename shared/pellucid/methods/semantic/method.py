@@ -12,7 +12,6 @@ from pellucid.fca.context import Context
 from pellucid.fca.decision_fitting import fit_decider
 from pellucid.methods.lattice_views.display import lattice_document
 from pellucid.methods.lesion_inputs.reader import LesionReader, modalities_of
-from pellucid.methods.lesion_inputs.settings import marked_pictures
 from pellucid.methods.protocol import Fitted, Parts, Rows, Task, Validation, Workspace
 from pellucid.methods.semantic.annotation import teach
 from pellucid.methods.semantic.model import Model, Sight, prediction
@@ -36,19 +35,8 @@ class Method:
         self._reader = LesionReader(settings, workspace)
 
     def left_out(self, cases: CaseSet) -> Mapping[str, str]:
-        if self._settings.words == "annotator":
-            return self._reader.left_out(cases)
-        described = np.zeros(len(cases), bool)
-        for concept in self._vocabulary.concepts:
-            if concept.source == "image":
-                described |= read_entries(self._vocabulary, concept, cases).words != UNKNOWN
-        # Among marked lesions, an image that nobody marked or described shows none.
-        among_lesions = any(map(marked_pictures, cases))
-        return {
-            case.key: "No lesion is marked in it, and no reader described one."
-            for case, has_words in zip(cases, described, strict=True)
-            if among_lesions and case.pictures and not has_words and not marked_pictures(case)
-        }
+        judge = self._reader if self._settings.words == "annotator" else self._settings
+        return judge.left_out(cases)
 
     def prepare(self, cases: CaseSet, parent: Parts | None, progress: Progress) -> None:
         for column, entry, count in unknown_words(self._vocabulary, cases)[:_LOGGED]:

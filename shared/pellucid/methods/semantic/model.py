@@ -128,7 +128,7 @@ class Model:
             row=self.attributes(wordings)[0].tolist(),
             notes=tuple(self._notes(case, wordings, annotated)),
         )
-        contours = self.reader.evidence(case, self.drawn_share) if self.sight else Document()
+        contours = self.reader.evidence(case) if self.sight else Document()
         return Document({"words": evidence.model_dump(), **contours.data}, contours.arrays)
 
     def save(self) -> SavedModel:

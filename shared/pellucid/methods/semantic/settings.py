@@ -9,7 +9,7 @@ from pellucid.cases import CaseSet
 from pellucid.choquet.plan import Procedure
 from pellucid.errors import InputError
 from pellucid.methods.choquet.settings import SelectionSettings
-from pellucid.methods.lesion_inputs.settings import marked_pictures
+from pellucid.methods.lesion_inputs.settings import marked_pictures, unmarked
 from pellucid.methods.semantic.vocabulary import Vocabulary, load_vocabulary
 
 
@@ -81,6 +81,28 @@ class Settings(SelectionSettings):
     def chosen_vocabulary(self) -> Vocabulary:
         whole = load_vocabulary(self.vocabulary)
         return whole.only({each.name for each in whole.concepts if each.paper or self.concepts == "all"})
+
+    def left_out(self, cases: CaseSet) -> Mapping[str, str]:
+        reasons = unmarked(cases)
+        if self.words == "annotator":
+            return reasons
+        if len(reasons) == len(cases):
+            return {}
+        # Among marked lesions, an image that nobody marked or described shows none.
+        vocabulary = self.chosen_vocabulary()
+        described = {
+            case.key
+            for concept in vocabulary.concepts
+            if concept.source == "image"
+            for name in concept.columns_in(cases)
+            for case in cases
+            if not vocabulary.is_missing(case.values.get(name, ""))
+        }
+        return {
+            case.key: "No lesion is marked in it, and no reader described one."
+            for case in cases
+            if case.pictures and case.key in reasons and case.key not in described
+        }
 
     def check_cases(self, cases: CaseSet) -> None:
         concepts = self.chosen_vocabulary().concepts

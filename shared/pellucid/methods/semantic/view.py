@@ -11,7 +11,7 @@ from pellucid.methods.choquet.comparisons import comparison_sections
 from pellucid.methods.choquet.sections import describe_selection, indices_csv, selection_sections
 from pellucid.methods.lattice_views import sections as lattice_sections
 from pellucid.methods.lattice_views.display import LatticeDisplay, joined
-from pellucid.methods.lesion_inputs.view import contour_blocks, contour_warning, describe_contours
+from pellucid.methods.lesion_inputs.view import contour_blocks, describe_contours
 from pellucid.methods.semantic import case_view, run_view
 from pellucid.methods.semantic.evidence import LATTICE_PART, WordEvidence
 from pellucid.methods.semantic.findings import WordFindings
@@ -74,10 +74,8 @@ def run_sections(run: StoredRun) -> list[Section]:
 
 
 def reason(run: StoredRun, explanation: StoredExplanation) -> str:
-    why = case_view.reason(
-        WordEvidence.read(explanation.evidence), run.outcome, explanation.diagnosis.predicted
-    )
-    return f"{why} {contour_warning(explanation)}".strip()
+    evidence = WordEvidence.read(explanation.evidence)
+    return case_view.reason(evidence, run.outcome, explanation.diagnosis.predicted)
 
 
 def case_sections(run: StoredRun, explanation: StoredExplanation) -> list[Section]:
