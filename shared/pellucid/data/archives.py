@@ -16,7 +16,7 @@ def unpack(path: Path, folder: Path, progress: Progress) -> list[Skipped]:
     """Damaged entries are skipped. A link becomes a plain file, so nothing can lead out of `folder`."""
     try:
         archive = zipfile.ZipFile(path)
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise InputError(f"{path.name} is not a whole zip. Download or make it again.") from None
     with archive:
         entries = {PurePosixPath(entry.filename.replace("\\", "/")): entry for entry in archive.infolist()}
@@ -46,7 +46,14 @@ def unpack(path: Path, folder: Path, progress: Progress) -> list[Skipped]:
                     target.mkdir(parents=True, exist_ok=True)
                 else:
                     _extract(archive, entry, target)
-            except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError) as error:
+            except (
+                zipfile.BadZipFile,
+                zlib.error,
+                EOFError,
+                NotImplementedError,
+                OSError,
+                ValueError,
+            ) as error:
                 if getattr(error, "errno", None) == errno.ENOSPC:
                     raise
                 skipped.append(

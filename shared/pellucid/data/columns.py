@@ -53,7 +53,8 @@ class ColumnReader:
         column = Column(name, role or ("metadata" if free_text else "feature"), False)
         caution = ""
         if numbers and role in (None, "feature"):
-            caution = f"{self._where(name, distinct - numbers.keys())} is no number, so that column is read as words."
+            stray = self._where(name, distinct - numbers.keys())
+            caution = f"{stray} is no number, so that column is read as words."
         return TypedColumn(column, [spellings.get(cell) for cell in cells], caution)
 
     def _numbers(self, name: str, distinct: set[str], strict: bool) -> dict[str, float]:

@@ -60,6 +60,6 @@ def _is_label_map(values: Pixels) -> bool:
 def is_two_tone(pixels: Pixels) -> bool:
     """Whether nearly all of a picture is black or one other value, as no scan or slide is."""
     level = brightest(pixels)
-    margin = 0.04 * level.max()
+    margin = 0.1 * level.max()
     dark, bright = (level <= margin).mean(), (level >= level.max() - margin).mean()
     return bool(dark > 0 and dark + bright > 0.97)

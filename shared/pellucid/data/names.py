@@ -60,8 +60,8 @@ _ROLE_WORDS: dict[Role, re.Pattern[str]] = {
         r"bi ?rads|assessment|interpretation|findings|subtype|grade|stage|malignant|malignancy)\b"
     ),
     "metadata": re.compile(
-        r"\b(split|fold|site|cent(er|re)$|hospital|institution|scanner|machine|manufacturer|vendor|magnification|"
-        r"view|side|laterality|date|slide|batch|source|folder|notes?|comments?|remarks?|"
+        r"\b(split|fold|site|cent(er|re)$|hospital|institution|scanner|machine|manufacturer|vendor|"
+        r"magnification|view|side|laterality|date|slide|batch|source|folder|notes?|comments?|remarks?|"
         r"synthetic|modality)\b"
     ),
 }

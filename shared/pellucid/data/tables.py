@@ -6,7 +6,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
@@ -37,9 +37,12 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that the table has, in any letter case or punctuation."""
-        own = {words(name): name for name in self.columns}
-        found = (name if name in self.columns else own.get(words(name)) for name in names)
+        found = (name if name in self.columns else self._by_words.get(words(name)) for name in names)
         return next(filter(None, found), None)
+
+    @cached_property
+    def _by_words(self) -> dict[str, str]:
+        return {words(name): name for name in self.columns}
 
     def require(self, name: str) -> str:
         if found := self.find(name):
@@ -152,7 +155,9 @@ def _read_workbook(path: Path) -> dict[str, Table]:
                     raise
                 except InputError as error:
                     refusals.append(error)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError, EOFError) as error:
+    except LimitError:
+        raise
+    except Exception as error:  # the zip and XML readers raise every kind of error on a damaged file
         raise InputError(
             f"{path.name} is not a readable workbook ({error}). Save it again as XLSX."
         ) from None
