@@ -5,11 +5,13 @@ from functools import partial
 
 import fim
 import numpy as np
-
-from benchmarks.harness import Figure, real_data, seconds, speed_up
 from pellucid.errors import LimitError
 from pellucid.fca import Context, Lattice, read_context
 from pellucid.fca.bitsets import Flags
+from pellucid.fca.excerpts import excerpt
+from pellucid.plots.hasse import hasse_figure, lay_out
+
+from benchmarks.harness import Figure, real_data, seconds, speed_up
 
 RANDOM_CONTEXTS = [(1000, 16, 0.5), (2000, 32, 0.25), (5000, 20, 0.4)]
 
@@ -20,6 +22,7 @@ def run() -> Iterator[Figure]:
         yield from _against_pyfim(name, _random(objects, attributes, density), covers_at_most=5)
     yield _against_concepts(_random(125, 16, 0.5))
     yield _refusal(_random(1000, 60, 0.5))
+    yield _drawing(Lattice.from_context(_random(2000, 32, 0.25)))
     mushroom = read_context(real_data("contexts/mushroom.cxt")).table
     yield from _against_pyfim("mushroom", mushroom, covers_at_most=None)
     Lattice.from_context([[1]]).implications()
@@ -63,6 +66,12 @@ def _against_pyfim(name: str, table: Flags, covers_at_most: float | None) -> Ite
         at_most=covers_at_most,
         detail=f"{ratio.detail}; {len(ours):,} concepts",
     )
+
+
+def _drawing(lattice: Lattice) -> Figure:
+    hasse_figure(lay_out(excerpt(lattice, 5)))
+    name = f"Figure of 300 of {len(lattice):,} concepts, seconds"
+    return Figure(name, seconds(lambda: hasse_figure(lay_out(excerpt(lattice, 300)))))
 
 
 def _refusal(table: Flags) -> Figure:

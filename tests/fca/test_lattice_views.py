@@ -6,8 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
-
 from pellucid.cases import Case, Picture
 from pellucid.documents import Document
 from pellucid.fca import Context, Lattice, read_context
@@ -19,6 +17,7 @@ from pellucid.methods.lattice_views.case import flip_sentence, reason
 from pellucid.methods.lattice_views.concepts import concept_blocks
 from pellucid.methods.lattice_views.display import LatticeDisplay, lattice_document, share
 from pellucid.plots.blocks import Chart, Gallery, Stats, Table
+from streamlit.testing.v1 import AppTest
 
 CLASSES = ("benign", "malignant")
 
@@ -132,6 +131,6 @@ def test_switching_attributes_shows_the_new_diagnosis(tissue):
 
     app = AppTest.from_function(page, args=(tissue,), default_timeout=60).run()
     app.button_group[0].set_value([2]).run()
-    assert "would change from malignant to benign" in app.get("html")[0].proto.body
+    assert "would change from malignant to benign" in app.get("html")[-1].proto.body
     app.button[0].click().run()
     assert app.button_group[0].value == [0, 1]

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import streamlit as st
-
 from pellucid.fca.bitsets import Flags
 from pellucid.fca.excerpts import MOST_DRAWN
 from pellucid.methods.lattice_views.case import flip_sentence, reason
@@ -15,7 +14,9 @@ from pellucid.methods.lattice_views.sections import LATTICE
 from pellucid.plots.blocks import Text
 from pellucid.plots.hasse import Diagram, hasse_figure
 from pellucid.plots.hasse_files import hasse_dot, hasse_svg
+from pellucid.reports.elements import Heading
 from pellucid.store.reading import Run
+
 from pellucid_dashboard.blocks import draw, literal
 
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
@@ -65,8 +66,9 @@ def what_if(display: LatticeDisplay, row: Flags, key: str) -> None:
     state = f"what if {key}"
     current: Flags = st.session_state.setdefault(state, row)
     st.session_state[f"{state} pills"] = np.flatnonzero(current).tolist()
+    draw([Heading("What if?")], f"{state} heading")
     st.pills(
-        "What if? Switch an attribute on or off",
+        "Switch an attribute on or off",
         range(len(row)),
         selection_mode="multi",
         format_func=_pill_labels(display).__getitem__,

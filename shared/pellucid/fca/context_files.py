@@ -7,17 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 
 from pellucid.errors import InputError
 from pellucid.fca.context import Context
-from pellucid.spreadsheets import csv_text
+from pellucid.spreadsheets import csv_text, read_text
 
 _MARKS = dict.fromkeys(["1", "1.0", "1,0", "x", "×", "true", "yes"], True) | dict.fromkeys(
     ["0", "0.0", "0,0", ".", "", "false", "no"], False
 )
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _OBJECT_HEADINGS = ("", "case", "id", "name", "object")
 _SPREADSHEET_GUARD = re.compile(r"^'(?=[=+\-@])")
 _Records = list[tuple[int, list[str]]]  # rows of cells with their line numbers
@@ -28,12 +26,10 @@ def read_context(path: str | PathLike[str]) -> Context:
     path = Path(path)
     parse = _parse_cxt if _is_cxt(path) else _parse_csv
     try:
-        decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
+        text = read_text(path)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    if decoded is None:
-        raise InputError(f"{path.name} is not text. Save it as UTF-8.")
-    return parse(re.sub(r"\r+\n|\r", "\n", str(decoded)), path.name)
+    return parse(re.sub(r"\r+\n|\r", "\n", text), path.name)
 
 
 def write_context(table: Any, path: str | PathLike[str]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from pellucid.errors import InputError
 from pellucid.fca.bitsets import Flags, Indices, unpack
 from pellucid.fca.lattice import Lattice
+from pellucid.wording import counted
 
 MOST_DRAWN = 500
 
@@ -90,7 +91,7 @@ def _summary(lattice: Lattice, concepts: Indices, focus: int | None, further: in
         return f"Showing every concept ({len(lattice):,}).{built}"
     shown = f"Showing {len(concepts):,} of {len(lattice):,} concepts"
     if focus is None:
-        largest = f"{hidden.max():,} case{'s' * int(hidden.max() != 1)}"
+        largest = counted(int(hidden.max()), "case")
         return f"{shown}. None of the {len(hidden):,} hidden has more than {largest}.{built}"
     beyond = f", {further:,} of them further above or below it" * bool(further)
     around = f"concept {focus} and the nearest above and below it"

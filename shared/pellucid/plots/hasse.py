@@ -15,6 +15,7 @@ from pellucid.fca.bitsets import Indices
 from pellucid.fca.excerpts import Excerpt
 from pellucid.plots import hasse_layout
 from pellucid.plots.style import NEUTRAL, new_figure, plain
+from pellucid.wording import counted
 
 WIDTH = 900
 INK, LINE = "#1F2933", "#B4BAC4"
@@ -69,7 +70,7 @@ def lay_out(
     marked: int | None = None,
     badges: Mapping[int, str] | None = None,
 ) -> Diagram:
-    """`badges` are a letter or two to write inside concepts, such as the numbers of their rules."""
+    """`badges` are a few letters to write inside concepts, such as the numbers of their rules."""
     names = part.lattice.context.attributes if names is None else names
     supports = part.lattice.supports[part.concepts]
     inherited = np.zeros_like(part.intents)
@@ -86,7 +87,7 @@ def lay_out(
     largest = float(np.clip(1.5 * WIDTH / np.bincount(layers).max(), 24, 42))
     diameters = np.maximum(largest * np.sqrt(supports / max(supports[0], 1)), 7)
     texts = [(badges or {}).get(concept, "") for concept in part.concepts.tolist()]
-    diameters = np.maximum(diameters, [17 * bool(text) for text in texts])
+    diameters = np.maximum(diameters, [(11 + 4.5 * len(text)) * bool(text) for text in texts])
     y, height = _heights(layers, x, diameters, labels)
 
     nodes = []
@@ -118,11 +119,8 @@ def hasse_figure(diagram: Diagram) -> go.Figure:
             [node.fill for node in nodes],
             [node.outline for node in nodes],
             customdata=[[node.concept] for node in nodes],
-            text=[plain(node.badge) for node in nodes],
-            textfont={"size": 10, "weight": 700, "color": [badge_colour(node) for node in nodes]},
             hovertext=["<br>".join(map(plain, node.tooltip)) for node in nodes],
             hoverinfo="text",
-            unselected={"marker": {"opacity": 1}},
         ),
         *(
             go.Scatter(
@@ -145,6 +143,17 @@ def hasse_figure(diagram: Diagram) -> go.Figure:
         }
         for node in nodes
         if node.label
+    ]
+    annotations += [
+        {
+            "x": node.x,
+            "y": node.y,
+            "text": plain(node.badge),
+            "showarrow": False,
+            "font": {"size": 10, "weight": 700, "color": badge_colour(node)},
+        }
+        for node in nodes
+        if node.badge
     ]
     return new_figure(
         *traces,
@@ -210,7 +219,7 @@ def _heights(
 
 def _appearance(concept: int, support: int, colouring: Colouring | None) -> tuple[str, str, list[str]]:
     """Fill, outline and a line on the cases. The less the cases agree, the paler the fill."""
-    cases = f"{support:,} case{'s' * (support != 1)}"
+    cases = counted(support, "case")
     if colouring is None or colouring.verdicts[concept] < 0 or not support:
         return NEUTRAL if support else "#FFFFFF", NEUTRAL, [cases]
     counts, verdict = colouring.counts[concept], colouring.verdicts[concept]
@@ -250,7 +259,8 @@ def _points(
     return go.Scatter(
         x=[node.x for node in nodes],
         y=[node.y for node in nodes],
-        mode="markers+text",
+        mode="markers",
+        unselected={"marker": {"opacity": 1}},  # or a click would dim all the others
         marker={"size": sizes, "color": fill, "opacity": 1, "line": {"color": outline, "width": 1.5}},
         showlegend=False,
         **more,

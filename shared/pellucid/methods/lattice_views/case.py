@@ -5,9 +5,10 @@ import numpy as np
 from pellucid.fca.bitsets import Flags
 from pellucid.fca.rules import minimal_premise
 from pellucid.methods.lattice_views.concepts import NEIGHBOURHOOD, concept_blocks, diagram_blocks, diagram_of
-from pellucid.methods.lattice_views.display import LatticeDisplay, counted, joined
+from pellucid.methods.lattice_views.display import LatticeDisplay, joined
 from pellucid.methods.viewing import StoredRun
 from pellucid.plots.blocks import Block, Cell, Table, Text
+from pellucid.wording import counted
 
 _LONGEST_REASON = 4
 
@@ -80,9 +81,11 @@ def attribute_blocks(display: LatticeDisplay, row: Flags) -> list[Block]:
 
 def deciding_blocks(run: StoredRun, display: LatticeDisplay, row: Flags) -> list[Block]:
     concept = deciding_concept(display, row)
+    # A fold's model has rules of its own, which are not those listed on the run's page.
+    diagram = diagram_of(display, NEIGHBOURHOOD, 1, focus=concept, marked=concept, with_rules=False)
     return [
         Text("The ringed concept decided. Dark lines lead up to its attributes."),
-        *diagram_blocks(diagram_of(display, NEIGHBOURHOOD, focus=concept, marked=concept)),
+        *diagram_blocks(diagram),
         *concept_blocks(run, display, concept),
     ]
 

@@ -7,18 +7,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from pellucid.fca.excerpts import excerpt
-from pellucid.methods.lattice_views.display import LatticeDisplay, counted, share
+from pellucid.methods.lattice_views.display import LatticeDisplay, share
 from pellucid.methods.viewing import StoredRun
 from pellucid.plots.blocks import Block, Chart, Gallery, Photo, Stat, Stats, Table, Text
 from pellucid.plots.hasse import Colouring, Diagram, hasse_figure, lay_out
 from pellucid.plots.style import class_colours
+from pellucid.wording import counted
 
 OVERVIEW, NEIGHBOURHOOD = 60, 24
 HOW_TO_READ = Text(
     "Each circle is a concept: a set of attributes, with all the training cases that have them. It has every "
     "attribute written on it or on a path upwards from it. Colour is the commonest class, paler where the "
-    "cases agree less, and larger circles hold more cases. Numbers are those of the rules. A dotted line "
-    "passes through hidden concepts.",
+    "cases agree less, and larger circles hold more cases. A dotted line passes through hidden concepts, "
+    "and a mark such as R1 stands for a listed rule.",
     "caption",
 )
 _PHOTOS, _PATIENT_ROWS, _NAMED_CASES = 6, 8, 3
@@ -30,10 +31,11 @@ def diagram_of(
     min_support: int = 0,
     focus: int | None = None,
     marked: int | None = None,
+    with_rules: bool = True,
 ) -> Diagram:
     """An overview also holds the concepts of the listed rules, however small."""
     decider = display.decider
-    badges = {rule.concept: str(number) for number, rule in enumerate(decider.rules, 1)}
+    badges = {rule.concept: f"R{number}" for number, rule in enumerate(decider.rules, 1) if with_rules}
     ruled = [
         concept for concept in badges if focus is None and display.lattice.supports[concept] >= min_support
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pellucid import wording
 from pellucid.documents import Document
 from pellucid.fca.bitsets import Flags, Indices
 from pellucid.fca.decision import Decider
@@ -131,11 +132,8 @@ class LatticeDisplay:
 
 
 def joined(words: Sequence[str]) -> str:
-    return " and ".join(words) if len(words) < 3 else f"{', '.join(words[:-1])} and {words[-1]}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"
+    """All of them, since a reason cannot leave one out."""
+    return wording.listed(words, len(words))
 
 
 def share(part: int, whole: int) -> str:
