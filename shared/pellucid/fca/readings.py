@@ -14,7 +14,7 @@ from pellucid.fca.lattice import Lattice
 
 PREDOMINANCE = 2
 """A predominant attribute is at least this many times as common in its class as in any other."""
-TOGETHER = 0.5
+TOGETHER = 1 / 3
 """Co-occurring attributes are both present in at least this share of the cases that have either."""
 CORRELATION = 0.2
 """They are also this correlated over all cases, which two near-universal attributes are not."""
@@ -101,6 +101,7 @@ def overturns(
     counts = counts.astype(np.int64)
     margins = np.minimum(counts[lower, new] - counts[lower, old], counts[upper, old] - counts[upper, new])
     ranked = np.lexsort((upper, lower, -margins))
+    ranked = ranked[margins[ranked] > 0]  # a tie has nothing to overturn
     added = lattice.intent_words[lower] & ~lattice.intent_words[upper]
     ways = np.column_stack([added, new.astype(np.uint64), old.astype(np.uint64)])[ranked]
     firsts = ranked[np.sort(np.unique(ways, axis=0, return_index=True)[1])]
