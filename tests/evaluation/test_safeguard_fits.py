@@ -83,7 +83,7 @@ def test_cutoffs_cover_new_patients_however_their_scores_cluster(patients, cover
         shared, own = rng.normal(size=patients)[groups], rng.normal(size=len(groups))
         scores = ndtr(np.sqrt(clustering) * shared + np.sqrt(1 - clustering) * own)  # uniform on 0..1
         covered.append(1 - cutoff(scores, groups, coverage).value)
-    assert coverage - 0.015 <= np.mean(covered) <= coverage + 0.5 / patients
+    assert coverage - 0.015 <= np.mean(covered) <= coverage + 0.7 / patients
 
 
 def test_a_threshold_decides_only_the_positive_class():

@@ -140,3 +140,15 @@ def test_what_pages_and_the_command_line_call_is_light():
     heavy = "{'scipy', 'sklearn', 'torch', 'pandas', 'numba'} & set(sys.modules)"
     code = f"import sys, pellucid.study.checks, pellucid.study.comparing; print({heavy})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_small_class_that_the_method_leaves_out_is_no_obstacle(toy):
+    class Picky(RunSettings):
+        def left_out(self, cases):
+            return {case.key: "It has no lesion." for case in cases if case.label == "normal"}
+
+    cases = toy.table()
+    cases = replace(cases, cases=[*cases, Case("clear", "normal", "x")])
+    check_trainable(cases, Picky())
+    with pytest.raises(InputError, match="normal has 1 patient"):
+        check_trainable(cases, RunSettings())

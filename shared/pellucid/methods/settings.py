@@ -115,3 +115,7 @@ class RunSettings(BaseModel):
 
     def check_cases(self, cases: CaseSet) -> None:
         """Refuse, when the job is submitted, data that the method cannot use. Reads no pixels."""
+
+    def left_out(self, cases: CaseSet) -> Mapping[str, str]:
+        """What is known at submission of `Method.left_out`. Reads no pixels."""
+        return {}

@@ -1,5 +1,7 @@
 """What can be said about a study before it runs. Quick, and reads no pixels."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from pellucid.cases import CaseSet
@@ -8,20 +10,34 @@ from pellucid.evaluation.groups import Rows, number
 from pellucid.evaluation.splits import deal
 from pellucid.methods.settings import RunSettings
 from pellucid.study.auditing import audit
-from pellucid.study.cohort import Cohort, patient_units, unlabelled
+from pellucid.study.cohort import Cohort, patient_units, tally, unlabelled
 from pellucid.study.duplicates import find_copies
-from pellucid.study.planning import Seen, plan_folds
-from pellucid.wording import percent
+from pellucid.study.planning import Plan, Seen, plan_folds
+from pellucid.wording import counted, percent
 
-__all__ = ["audit", "check_trainable", "patients_to_lock"]
+__all__ = ["audit", "check_trainable", "checked_plan", "patients_to_lock"]
 
 _QUICK_SEARCH = 5000  # cases. With more, the worker is the first to look for near duplicates
 
 
 def check_trainable(cases: CaseSet, settings: RunSettings, trained_on: Seen | None = None) -> None:
     """Raise the InputError that splitting these cases would. `trained_on` is as in `Ancestry`."""
-    cohort = Cohort.gather(cases, settings, unlabelled(cases), search=len(cases) <= _QUICK_SEARCH)
-    plan_folds(cohort, settings, {name: saw[cohort.rows] for name, saw in (trained_on or {}).items()})
+    left_out = {**settings.left_out(cases), **unlabelled(cases)}
+    cohort = Cohort.gather(cases, settings, left_out, search=len(cases) <= _QUICK_SEARCH)
+    seen = {name: saw[cohort.rows] for name, saw in (trained_on or {}).items()}
+    checked_plan(cohort, settings, seen, left_out)
+
+
+def checked_plan(cohort: Cohort, settings: RunSettings, seen: Seen, left_out: Mapping[str, str]) -> Plan:
+    """A refusal says so when cases were left out, since that may be its real cause."""
+    try:
+        return plan_folds(cohort, settings, seen)
+    except InputError as error:
+        if not left_out:
+            raise
+        reason, count = max(tally(left_out)[1].items(), key=lambda item: item[1])
+        cause = f"{counted(count, 'case')} had to be left out. {reason}"
+        raise InputError(f"{cause} Of the rest: {error}" if len(cohort.cases) else cause) from None
 
 
 def patients_to_lock(cases: CaseSet, share: float, seed: int) -> Rows:

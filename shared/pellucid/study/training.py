@@ -1,13 +1,12 @@
 """Cross-validation: held-out predictions for every case, then a final model on all of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from pellucid.cases import CaseSet
-from pellucid.errors import InputError
 from pellucid.evaluation.classes import positive_is_evident
 from pellucid.evaluation.conformal import groups_needed
 from pellucid.evaluation.groups import Floats, Rows
@@ -16,10 +15,11 @@ from pellucid.methods.settings import RunSettings
 from pellucid.progress import Progress
 from pellucid.results import FINAL, HeldOut, Outcome
 from pellucid.study.auditing import audit
-from pellucid.study.cohort import Cohort, tally, unlabelled
+from pellucid.study.checks import checked_plan
+from pellucid.study.cohort import Cohort, unlabelled
 from pellucid.study.fitting import Fitter, OutOfSample, Rival
 from pellucid.study.permuting import first_repeat_score, permutation_p
-from pellucid.study.planning import Fold, Plan, Seen, plan_folds
+from pellucid.study.planning import Fold, Plan
 from pellucid.study.records import Ancestry, Study, TrainedModel
 from pellucid.study.safeguards import PART, Safeguards
 from pellucid.study.scoring import as_scored, held_out, score
@@ -48,7 +48,7 @@ def cross_validate(
     left_out = {**method.left_out(cases), **unlabelled(cases)}
     cohort = Cohort.gather(cases, settings, left_out)
     seen = {name: saw[cohort.rows] for name, saw in ancestry.trained_on.items()} if ancestry else {}
-    plan = _plan(cohort, settings, seen, left_out)
+    plan = checked_plan(cohort, settings, seen, left_out)
     progress.log(f"{counted(len(cohort.cases), 'case')}; {plan.protocol}")
 
     @cache
@@ -94,17 +94,6 @@ def cross_validate(
     }
     trained[FINAL] = _trained(final, final_safeguards, cohort.rows, first)
     return Study(outcome, predictions, findings, trained)
-
-
-def _plan(cohort: Cohort, settings: RunSettings, seen: Seen, left_out: Mapping[str, str]) -> Plan:
-    try:
-        return plan_folds(cohort, settings, seen)
-    except InputError as error:
-        if not left_out:
-            raise
-        reason, count = max(tally(left_out)[1].items(), key=lambda item: item[1])
-        cause = f"{counted(count, 'case')} had to be left out. {reason}"
-        raise InputError(f"{cause} Of the rest: {error}" if len(cohort.cases) else cause) from None
 
 
 def _leaks(cohort: Cohort, fold: Fold) -> bool:
