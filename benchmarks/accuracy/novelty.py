@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, opened
 
-METHODS = ("lattice",)
+METHODS = ("lattice", "cnn")
 
 
 def blurred(cases: CaseSet, radius: int) -> CaseSet:

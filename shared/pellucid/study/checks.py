@@ -10,7 +10,7 @@ from pellucid.evaluation.groups import Rows, number
 from pellucid.evaluation.splits import deal
 from pellucid.methods.settings import RunSettings
 from pellucid.study.auditing import audit
-from pellucid.study.cohort import Cohort, patient_units, tally, unlabelled
+from pellucid.study.cohort import NO_LABEL, Cohort, patient_units, tally, unlabelled
 from pellucid.study.duplicates import find_copies
 from pellucid.study.planning import Plan, Seen, plan_folds
 from pellucid.wording import counted, percent
@@ -33,7 +33,7 @@ def checked_plan(cohort: Cohort, settings: RunSettings, seen: Seen, left_out: Ma
     try:
         return plan_folds(cohort, settings, seen)
     except InputError as error:
-        if not left_out:
+        if not left_out or (not cohort.classes and set(left_out.values()) == {NO_LABEL}):
             raise
         reason, count = max(tally(left_out)[1].items(), key=lambda item: item[1])
         cause = f"{counted(count, 'case')} had to be left out. {reason}"
