@@ -191,3 +191,18 @@ def test_agreement_matches_scikit_learn():
     assert found.auc == pytest.approx(
         roc_auc_score(words, confidences, multi_class="ovr", average="weighted")
     )
+
+
+def test_words_that_never_differ_give_chance_and_no_rules(train):
+    table = word_table(size=30)
+    same = train(
+        replace(table, cases=[replace(c, values={"Margin": "obscured"}) for c in table]), words="reader"
+    )
+    assert same.outcome.metrics["auc"].value == pytest.approx(0.5, abs=0.1)
+    assert "no rules" in texts(view.run_sections(same))
+
+
+@pytest.mark.parametrize("words", ["annotator", "reader"])
+def test_an_image_without_a_lesion_is_known_to_be_left_out_at_submit(words):
+    normal = Case("normal", "normal", pictures=(replace(LESIONS[0].pictures[0], mask=None),))
+    assert list(Settings(words=words).left_out(replace(LESIONS, cases=[*LESIONS, normal]))) == ["normal"]

@@ -121,7 +121,8 @@ def contribution_blocks(evidence: WordEvidence, outcome: Outcome, predicted: str
         Table(["Concept", "Contribution"], [(name, round(amount, 3)) for name, amount in lines]),
         Text(
             "Each bar is what a concept adds, against an average training case, and they sum to the score "
-            "exactly. An unknown word adds nothing. The probabilities come from this score.",
+            "exactly. An unknown word adds nothing. Where an annotator is unsure, its other words count too, "
+            "so a doubtful “absent” can weigh like a faint “present”.",
             "caption",
         ),
     ]
@@ -129,7 +130,7 @@ def contribution_blocks(evidence: WordEvidence, outcome: Outcome, predicted: str
 
 def rule_blocks(run: StoredRun, display: LatticeDisplay, row: Flags, predicted: str) -> list[Block]:
     concept = lattice_case.deciding_concept(display, row)
-    blocks: list[Block] = [Text(f"By the rules: {lattice_case.reason(display, row)}", "finding")]
+    blocks: list[Block] = [Text(lattice_case.reason(display, row), "finding")]
     if display.verdict(concept) != predicted:
         blocks.append(
             Text(

@@ -106,11 +106,20 @@ class Method:
         return heard, lessons
 
     def _scorecard(self, task: Task, lessons: Sequence[Wording], rows: Rows) -> Scorecard:
-        layout = self._encoding.layout([wording.concept for wording in lessons])
-        is_number = np.array([word is None for _, word in layout])
-        inputs = self._encoding.inputs(lessons)[rows]
+        concepts = [wording.concept for wording in lessons]
+        layout = self._encoding.layout(concepts)
+        ladders = [
+            [column for column, (owner, _) in enumerate(layout) if owner == place]
+            for place, concept in enumerate(concepts)
+            if concept.ordered
+        ]
         return Scorecard.fit(
-            inputs, is_number, task.labels[rows], len(task.classes), self._settings.classifier
+            self._encoding.inputs(lessons)[rows],
+            np.array([word is None for _, word in layout]),
+            task.labels[rows],
+            len(task.classes),
+            self._settings.classifier,
+            ladders,
         )
 
     def _validate(

@@ -51,9 +51,9 @@ def weight_blocks(findings: WordFindings, classes: Sequence[str], positive: str)
         *blocks,
         Chart(weight_bars(names, leans, tallies, positive, (colours[positive], colours.get(rest, NEUTRAL)))),
         Text(
-            f"A bar is what the word adds to the score for {positive}, against not knowing it. Words that "
-            "usually come together share their weight, so a small bar does not "
-            "make a sign harmless. The counts are training cases with that word.",
+            f"A bar is what the word adds to the score for {positive} once the other words are known. Words "
+            "that usually come together share their weight, so a bar may be small, or even run against its "
+            "counts, without the sign being harmless. The counts are training cases with that word.",
             "caption",
         ),
     ]

@@ -31,6 +31,7 @@ class Concept(BaseModel):
     meaning: str = ""
     source: Literal["image", "record"]
     paper: bool = False
+    ordered: bool = False  # no word may weigh less than one before it
     columns: tuple[str, ...] = ()  # besides its own name
     descriptors: tuple[str, ...] = ()  # those, or the families, that its annotator looks at most
     cuts: tuple[float, ...] = ()  # for a number: where each word after the first starts

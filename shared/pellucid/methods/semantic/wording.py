@@ -45,15 +45,16 @@ class Encoding:
     """How words become a scorecard's inputs."""
 
     confident: bool  # each word by its confidence, and not only the likeliest
-    numbers: bool  # a number as well as its band
+    numbers: bool  # a number itself, and not its band
 
     def inputs(self, wordings: Sequence[Wording]) -> Matrix:
         columns = []
         for wording in wordings:
             count = len(wording.concept.words)
-            columns.append(wording.confidences if self.confident else _certain(wording.words, count))
             if self.numbers and wording.concept.cuts:
                 columns.append(_numbers(wording)[:, None])
+            else:
+                columns.append(wording.confidences if self.confident else _certain(wording.words, count))
         return np.hstack(columns)
 
     def layout(self, concepts: Sequence[Concept]) -> list[tuple[int, str | None]]:
@@ -61,16 +62,16 @@ class Encoding:
         return [
             (place, word)
             for place, concept in enumerate(concepts)
-            for word in (*concept.words, *([None] if self.numbers and concept.cuts else []))
+            for word in ([None] if self.numbers and concept.cuts else list(concept.words))
         ]
 
 
 def word_scaling(wordings: Sequence[Wording]) -> Scaling:
-    """An attribute for each word in use, and for each side of a cut that parts the cases."""
+    """An attribute for each word in use and each side of a cut, where they tell cases apart."""
     attributes = []
     for wording in wordings:
         concept, used = wording.concept, np.setdiff1d(wording.words, UNKNOWN)
-        if not concept.cuts:
+        if not concept.cuts and len(used) > 1:
             attributes += [ScaledAttribute(concept.name, "is", concept.word(word)) for word in used]
         for cut in concept.cuts[used.min() : used.max()] if len(used) else ():
             attributes += [ScaledAttribute(concept.name, "≥", cut), ScaledAttribute(concept.name, "<", cut)]
