@@ -93,7 +93,9 @@ def _list_folder(tree: Tree, options: ImportOptions) -> Listing:
                 f"{tree.root.name} has several manifests, {manifests[0]} and {manifests[1]}. "
                 "Import one by its path."
             )
-        return _list_table(tree.root / manifests[0], options)
+        listing = _list_table(tree.root / manifests[0], options)
+        listing.notes.append(f"The cases are those that {manifests[0]} lists.")
+        return listing
     elif len(tables) == 1 and not any(is_image(tree.root / file) for file in tree.files):
         return _list_table(tree.root / tables[0], options)
     else:

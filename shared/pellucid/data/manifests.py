@@ -72,14 +72,15 @@ class _TableReader:
         labels = [label or label_of.get(key, "") for key, label in zip(keys, labels, strict=True)]
         listing.layout = listing.layout or ("manifest" if any(images) else "feature table")
 
-        files = self.files(images, modalities) if any(images) else {}
+        has_images = any(images)
+        files = self.files(images, modalities) if has_images else {}
         rows_of = defaultdict(list)
         for row, key in enumerate(keys):
             if row in summaries:
                 listing.skipped.append(Skipped(self.place(row), "It sums up the other rows."))
             elif options.labelled and not labels[row]:
                 listing.skipped.append(Skipped(self.place(row, images[row]), "It has no class."))
-            elif row in files or not any(images):
+            elif row in files or not has_images:
                 rows_of[key].append(row)
         for key, rows in rows_of.items():
             rows_of[key] = self.one_case(key, rows, labels, patients, modalities)

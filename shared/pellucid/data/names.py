@@ -53,7 +53,8 @@ SPLITS = {
 _ROLE_WORDS: dict[Role, re.Pattern[str]] = {
     "id": re.compile(
         r"\b(id|uid|path|filename|accession|name|patient|subject)$|"
-        r"^(index|row|no|nr|number|unnamed \d+|(patient|subject|case|pat) ?(id|no|nr|num|number|code|key)\b.*)$"
+        r"^(index|row|no|nr|number|unnamed \d+)$|"
+        r"^(patient|subject|case|pat) ?(id|no|nr|num|number|code|key)\b"
     ),
     "leak": re.compile(
         r"\b(label|class|target|classification|diagnosis|pathology|histology|biopsy|verification|outcome|"
