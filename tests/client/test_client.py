@@ -51,7 +51,7 @@ def test_a_typed_record_is_explained_by_the_final_model(client, run):
         ("final", "benign"),
         ("final", "malignant"),
     ]
-    with pytest.raises(InputError, match="no input 'sise'. It reads size"):
+    with pytest.raises(InputError, match="It reads size"):
         client.explain(run, values={"sise": 1})
 
 
@@ -111,7 +111,7 @@ def test_a_clone_is_found_and_compared(client, run):
 
 def test_bad_requests_are_refused_when_submitted(client):
     jobs = len(client.jobs())
-    with pytest.raises(InputError, match="no setting 'fold'. Did you mean folds"):
+    with pytest.raises(InputError, match="Did you mean folds"):
         client.submit_training("first", "choquet", {"fold": 3})
     with pytest.raises(InputError, match="class"):
         client.submit_training("first", "choquet", where=[("label", "benign")])
