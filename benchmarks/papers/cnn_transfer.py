@@ -1,11 +1,12 @@
 """The lattice paper's transfer experiment, with EBHI in place of BreakHis: pretrain, then move to Warwick-QU.
 
-Sized for a CPU: the last block trains for at most 4 epochs, or 20 with PELLUCID_FULL=1.
+Sized for a CPU: the last block trains for 3 epochs on few views. PELLUCID_FULL=1 takes the defaults.
 """
 
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from pellucid.cases import CaseSet
@@ -21,7 +22,8 @@ from benchmarks.studies import imported, opened, study
 
 
 def run() -> Iterator[Figure]:
-    tuning = {"training": "last_block", "epochs": 20 if os.environ.get("PELLUCID_FULL") else 4}
+    brief = {} if os.environ.get("PELLUCID_FULL") else {"epochs": 3, "cached_views": 1, "test_views": 1}
+    tuning: dict[str, Any] = {"training": "last_block", **brief}
     ebhi, warwick = imported("ebhi/manifest.csv"), imported("warwick-qu")
     ebhi = replace(ebhi, cases=[case for case in ebhi if case.label != "atypical"])  # Warwick-QU has none
     pretrained = study("cnn", ebhi, test_size=0.2, **tuning)
