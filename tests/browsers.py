@@ -67,10 +67,12 @@ class Tab:
     def choose(self, label, option):
         """Picks the option, or adds it where the list takes new ones."""
         field = self.page.get_by_role("combobox", name=label)
+        field.scroll_into_view_if_needed()  # first, since scrolling closes the list
+        self._painted()
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
+        field.blur()
 
     def upload(self, *paths, place=0):
         chooser = self.page.locator("input[type=file]").nth(place)
@@ -92,8 +94,11 @@ class Tab:
         before = self._reruns
         act()
         eventually(lambda: self.page.wait_for_timeout(20) or self._reruns > before)
-        self.page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        self._painted()
         self.settle()
+
+    def _painted(self):
+        self.page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 
     def _count_reruns(self, frame):
         message = ForwardMsg.FromString(frame)

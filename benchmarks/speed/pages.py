@@ -14,40 +14,43 @@ from pellucid.data.examples import write_tissue
 from pellucid.store import tables
 from pellucid.store.datasets import Dataset, ImportReport, NewDataset
 from pellucid_dashboard.web.server import OPTIONS
-from playwright.sync_api import BrowserContext, Page
+from playwright.sync_api import Browser, Page
 from sqlalchemy import Table, select
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.harness import Figure
 from tests import browsers, servers
 
-_ROUNDS = 5
+_ROUNDS = 3
 _TRIVIAL = """
 import streamlit as st
 st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
 st.button("Again")
 st.write(st.session_state["clicks"])
 """
+_FINISHED = list(ForwardMsg(script_finished=ForwardMsg.FINISHED_SUCCESSFULLY).SerializeToString())
+# A quick rerun leaves no mark on the page, so its end is read from the websocket.
+_HEAR_THE_END = """window.WebSocket = class extends WebSocket {
+  constructor(...given) {
+    super(...given);
+    this.addEventListener("message", ({data}) => {
+      if (data.byteLength < 200 && `${new Uint8Array(data).slice(-2)}` === `${FINISHED}`) window.onEnd?.();
+    });
+  }
+}""".replace("FINISHED", str(_FINISHED))
 # Until the script has ended, and the browser has painted its charts and pictures.
 _TIME_A_CLICK = """async target => {
-  const app = document.querySelector("[data-test-script-state]");
-  const painted = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-  let element = document.querySelector("button[data-testid^=stBaseButton-secondary]");
+  let element = document.querySelector(".stButton button");
   if (target) {
     element = document.querySelector(".menu").appendChild(document.createElement("a"));
     element.href = target;
   }
-  const ended = new Promise(done => new MutationObserver((_, observer) => {
-    if (app.dataset.testScriptState === "notRunning") { observer.disconnect(); done(); }
-  }).observe(app, {
-    attributeFilter: ["data-test-script-state"], subtree: true, characterData: true, childList: true,
-  }));
+  const unfinished = `[data-test-script-state]:not([data-test-script-state=notRunning]),
+    [data-testid*=Skeleton], .stPlotlyChart:not(:has(.main-svg))`;
   const start = performance.now();
-  element.click();
-  await ended;
-  const unfinished = "[data-testid*=Skeleton], .stPlotlyChart:not(:has(.main-svg))";
-  const waiting = () => document.querySelector(unfinished)
-    || [...document.images].some(image => !image.complete);
-  do await painted(); while (waiting());
+  await new Promise(done => { window.onEnd = done; element.click(); });
+  do await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
+  while (document.querySelector(unfinished) || [...document.images].some(image => !image.complete));
   const taken = performance.now() - start;
   if (target) element.remove();
   if (document.querySelector(".problem")) throw new Error(document.querySelector(".problem").innerText);
@@ -70,9 +73,8 @@ def run() -> Iterator[Figure]:
             servers.running_server(large.config.home, "--no-workers") as large_server,
             _trivial_page(home) as trivial_url,
         ):
-            context = browser.new_context(viewport={"width": 1300, "height": 900})
             trivial, few, many = (
-                _open(context, url) for url in (trivial_url, small_server.link, large_server.link)
+                _open(browser, url) for url in (trivial_url, small_server.link, large_server.link)
             )
             yield from _against_trivial(few, trivial)
             yield from _against_few(many, few, big)
@@ -128,8 +130,10 @@ def _trivial_page(home: Path) -> Iterator[str]:
         servers.kill_tree(process)
 
 
-def _open(context: BrowserContext, url: str) -> Page:
-    page = context.new_page()
+def _open(browser: Browser, url: str) -> Page:
+    """In a window of its own, since the browser slows a tab that is behind another."""
+    page = browser.new_page(viewport={"width": 1300, "height": 900})
+    page.add_init_script(_HEAR_THE_END)
     page.goto(url)
     page.wait_for_selector("[data-test-script-state=notRunning] :is(h1, .stButton)")
     return page
@@ -140,7 +144,7 @@ def _click(tab: Page, target: str | None) -> float:
 
 
 def _against_trivial(tab: Page, trivial: Page) -> Iterator[Figure]:
-    """Each view is opened from another, so that it is drawn whole and not merely found unchanged."""
+    """A click that redraws the page that is open, and one that opens it from another page."""
     views = {
         "start": "/",
         "data sets": "/datasets",
@@ -156,17 +160,17 @@ def _against_trivial(tab: Page, trivial: Page) -> Iterator[Figure]:
         "explain": "/explain",
         "a case": "/case?id=1",
     }
-    times: dict[str, list[float]] = {name: [] for name in views}
-    plain = []
+    times: dict[str, list[tuple[float, float, float]]] = {name: [] for name in views}
     for _ in range(1 + _ROUNDS):
         for name, target in views.items():
-            times[name].append(_click(tab, target))
-            plain.append(_click(trivial, None))
-    peer = statistics.median(plain[len(views) :])
-    for name, (first, *later) in times.items():
-        ours = statistics.median(later)
-        detail = f"{ours:.0f} ms against {peer:.0f} ms; {first:.0f} ms the first time"
-        yield Figure(f"Opening {name}, over a trivial page's rerun", ours / peer, at_most=3, detail=detail)
+            times[name].append((_click(trivial, None), _click(tab, target), _click(tab, target)))
+    peer = statistics.median(plain for rounds in times.values() for plain, _, _ in rounds[1:])
+    for column, verb in ((2, "Redrawing"), (1, "Opening")):
+        for name, (first, *later) in times.items():
+            ours = statistics.median(each[column] for each in later)
+            cold = f"; {first[1]:.0f} ms the first time" if verb == "Opening" else ""
+            detail = f"{ours:.0f} ms against {peer:.0f} ms{cold}"
+            yield Figure(f"{verb} {name}, over a trivial page's rerun", ours / peer, at_most=3, detail=detail)
 
 
 def _against_few(many: Page, few: Page, big: Dataset) -> Iterator[Figure]:

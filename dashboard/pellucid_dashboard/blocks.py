@@ -14,7 +14,7 @@ from pellucid.reports.markup import elements_html
 Piece = str | Chart | list[list["Piece"]]
 """HTML, a chart, or columns that hold charts."""
 
-_CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
+CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds emoji, icons, arrows and addresses after Markdown's escapes are gone.
 _STILL_READ = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
@@ -58,7 +58,7 @@ def draw_pieces(pieces: Sequence[Piece], key: str) -> None:
         if isinstance(piece, str):
             st.html(piece)
         elif isinstance(piece, Chart):
-            st.plotly_chart(piece.figure, key=f"{key} {place}", theme=None, config=_CHART_CONFIG)
+            st.plotly_chart(piece.figure, key=f"{key} {place}", theme=None, config=CHART_CONFIG)
         else:
             for across, column in enumerate(st.columns(len(piece), gap="medium")):
                 with column:

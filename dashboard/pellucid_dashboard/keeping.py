@@ -19,7 +19,7 @@ from pellucid_dashboard.blocks import draw_pieces, prepare
 
 Subject = TypeVar("Subject")
 Value = TypeVar("Value")
-_MOST_VALUES = 40
+_MOST_VALUES = 100
 
 
 @dataclass(frozen=True)

@@ -53,8 +53,10 @@ def runs_table(runs: Sequence[RunSummary], sortable: Callable[[str, str], str] |
 
 
 def _run_row(run: RunSummary) -> list[Cell]:
-    traits = [f"run {run.parent_id} evaluated"] if run.kind == "evaluate" else [run.settings.get("backbone")]
-    traits.append("as published" if run.settings.get("preset") == "paper" else None)
+    traits = (
+        [f"run {run.parent_id} evaluated"] if run.kind == "evaluate" else [run.settings.get("backbone", "")]
+    )
+    traits.append("as published" if run.settings.get("preset") == "paper" else "")
     note = run.note if len(run.note) < 80 else f"{run.note[:78]}…"
     return [
         run_link(run.id),

@@ -1,5 +1,6 @@
 """Choosing runs and data sets, and filters that live in the address."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import streamlit as st
@@ -17,10 +18,10 @@ def method_title(method: str) -> str:
     return settings_class(method).TITLE
 
 
-def run_options(client: Client, wanted: Sequence[int | None], kind: str | None = "train") -> dict[str, int]:
-    """Ids by description: the wanted runs first, then the newest."""
+def run_options(client: Client, wanted: Sequence[int | None], kind: str | None = "train") -> list[str]:
+    """The wanted runs first, then the newest. Give the widget a key, or a new run would reset it."""
     summaries = [client.run(run).summary for run in wanted if run is not None]
-    return {_describe(run): run.id for run in summaries + client.runs(limit=_OFFERED_RUNS, kind=kind)}
+    return list(dict.fromkeys(map(_describe, summaries + client.runs(limit=_OFFERED_RUNS, kind=kind))))
 
 
 def _describe(run: RunSummary) -> str:
@@ -28,20 +29,18 @@ def _describe(run: RunSummary) -> str:
     return f"Run {run.id}: {method_title(run.method)}{evaluation} on {run.dataset_name}"
 
 
-def chosen_run(options: Mapping[str, int], choice: str) -> int:
+def chosen_run(choice: str) -> int:
     """`choice` is one of the options, or a number that the user typed."""
-    if choice in options:
-        return options[choice]
-    digits = choice.lower().removeprefix("run").strip()
-    if not digits.isdecimal() or len(digits) > 9:
-        raise InputError(f"There is no run {choice!r}. Choose one from the list, or type its number.")
-    return int(digits)
+    if found := re.fullmatch(r"(?:run)? *([0-9]{1,9})(:.*)?", choice.strip(), re.IGNORECASE):
+        return int(found[1])
+    raise InputError(f"There is no run {choice!r}. Choose one from the list, or type its number.")
 
 
-def pick_dataset(label: str, datasets: Sequence[Dataset], wanted: int | None = None) -> Dataset:
+def pick_dataset(datasets: Sequence[Dataset], wanted: int | None = None) -> Dataset:
     by_name = {dataset.name: dataset for dataset in datasets}
     place = next((place for place, dataset in enumerate(datasets) if dataset.id == wanted), 0)
-    return by_name[st.selectbox(label, list(by_name), place)]
+    # With a key, the choice holds when a colleague's import lengthens the list.
+    return by_name[st.selectbox("Data set", list(by_name), place, key=f"data set {wanted}")]
 
 
 def _write_filter(parameter: str, key: str) -> None:

@@ -36,7 +36,7 @@ def settings_form(
     usual = baseline(settings, given)
 
     def fields(names: list[str] | tuple[str, ...]) -> None:
-        with st.grid(3, gap="small", vertical_alignment="bottom"):
+        with st.grid(4, vertical_alignment="bottom"):
             for name in names:
                 field = settings.model_fields[name]
                 _field(name, field, given, usual[name], key, suggestions.get(name) or field.examples)

@@ -48,10 +48,10 @@ def wait_for(client: Client, jobs: Sequence[Job]) -> list[Job]:
     return ended
 
 
-def live(draw: Callable[[], bool]) -> None:
-    """Draw again every second. When `draw` returns False, the whole page is drawn anew."""
+def live(draw: Callable[[], bool], seconds: float = 1) -> None:
+    """Draw again and again. When `draw` returns False, the whole page is drawn anew."""
 
-    @st.fragment(run_every=1)
+    @st.fragment(run_every=seconds)
     def part() -> None:
         if not draw():
             st.rerun()

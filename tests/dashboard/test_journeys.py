@@ -76,6 +76,7 @@ def test_from_slides_to_a_diagnosis_with_its_picture(site, tab_of, tmp_path):
         tab.link("Printable report").click()
     expect(opened.value.locator("body")).to_contain_text("For research use only")
     expect(opened.value.locator("body")).to_contain_text(explanation.reason)
+    opened.value.close()
 
     other = next(name for name in run.outcome.classes if name != explanation.diagnosis.predicted)
     tab.fill("Note (optional)", "Glands are intact")

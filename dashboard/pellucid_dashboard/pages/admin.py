@@ -62,7 +62,7 @@ def _add(client: Client, is_first: bool) -> None:
 def _change(client: Client, users: list[User]) -> None:
     show(Heading("Change an account"))
     roles = {user.name: user.role for user in users}
-    name = st.selectbox("Account", list(roles))
+    name = st.selectbox("Account", list(roles), key="account")
     with st.form(f"change {name}", border=False, clear_on_submit=True):
         password = new_password("New password (optional)")
         role = st.selectbox("New role", ROLES, ROLES.index(roles[name]))

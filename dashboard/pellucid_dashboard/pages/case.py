@@ -68,7 +68,7 @@ def page(client: Client) -> None:
 def _review(client: Client, run: Run, explanation: Explanation) -> None:
     found = explanation.diagnosis
     others = [name for name in run.outcome.classes if found.refer or name != found.predicted]
-    with st.form(f"review {explanation.id}", clear_on_submit=True, enter_to_submit=False):
+    with st.form(f"review {explanation.id} {len(explanation.feedback)}", enter_to_submit=False):
         note = st.text_input("Note (optional)")
         with st.container(horizontal=True):
             agrees = not found.refer and st.form_submit_button("I agree", type="primary")

@@ -29,7 +29,7 @@ def page(client: Client) -> None:
         show(Text("Comparing takes two runs. Train another on the same data set.", "note"))
         return
     with st.grid(2):
-        ids = [_pick(options, side, place) for place, side in enumerate(("first", "second"))]
+        ids = [_pick(client, options, side, place) for place, side in enumerate(("first", "second"))]
     if ids[0] == ids[1]:
         show(Text("Choose two different runs.", "note"))
         return
@@ -43,18 +43,21 @@ def page(client: Client) -> None:
     )
 
 
-def _pick(options: dict[str, int], side: str, usual: int) -> int:
+def _pick(client: Client, options: list[str], side: str, usual: int) -> int:
     wanted = optional_number(side)
     choice = st.selectbox(
         f"{side.capitalize()} run",
-        list(options),
-        list(options.values()).index(wanted) if wanted else usual,
+        options,
+        list(map(chosen_run, options)).index(wanted) if wanted else usual,
+        key=f"{side} {wanted}",
         accept_new_options=True,
         help=TYPE_A_NUMBER,
     )
-    run = chosen_run(options, choice)
+    run = chosen_run(choice)
     if run != wanted:
+        client.run(run)  # a mistyped number must not reach the address
         st.query_params[side] = str(run)
+        st.rerun()
     return run
 
 

@@ -123,7 +123,7 @@ def _add_columns(client: Client, dataset: Dataset) -> None:
     upload = st.file_uploader("Table", label_visibility="collapsed")
 
     def make(name: str) -> Dataset:
-        with _required(upload and Source([upload])).opened(client) as path:
+        with _required(Source([upload]) if upload else None).opened(client) as path:
             return client.add_columns(dataset, name, path)
 
     save_version(f"{dataset.name} (more columns)", make)

@@ -2,9 +2,8 @@
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import PurePath
 
 import numpy as np
@@ -44,22 +43,23 @@ def page(client: Client) -> None:
         return
     chosen = st.multiselect(
         "Runs",
-        list(options),
-        list(options)[: len(set(wanted)) or 1],
+        options,
+        options[: len(set(wanted)) or 1],
+        key=f"runs {wanted}",
         accept_new_options=True,
         help=f"Choose several to see whether they agree. {TYPE_A_NUMBER}",
     )
     if not chosen:
         show(Text("Choose a run.", "note"))
         return
-    shelves = [run_shelf(client, chosen_run(options, choice))[0] for choice in chosen]
+    shelves = [run_shelf(client, chosen_run(choice))[0] for choice in chosen]
     ways = {"New case": _new_case, "Stored case": _stored_case, "Many cases to CSV": _predictions}
     usual = "Stored case" if "case" in st.query_params else "New case"
     tab = layout.choose(list(ways), "tab", ["run", "case"], "tabs", usual)
     ways[tab](client, shelves)
 
 
-def _submit(client: Client, shelves: Sequence[Shelf[Run]], one: Callable[[Run], list[Job]]) -> list[Job]:
+def _submit(shelves: Sequence[Shelf[Run]], one: Callable[[Run], list[Job]]) -> list[Job]:
     return [job for shelf in shelves for job in one(shelf.subject)]
 
 
@@ -81,7 +81,7 @@ def _stored_case(client: Client, shelves: Sequence[Shelf[Run]]) -> None:
         "the model that held it out.",
     )
     if st.button("Explain", type="primary"):
-        show_when_done(client, _submit(client, shelves, partial(client.submit_explanations, case=key)))
+        show_when_done(client, _submit(shelves, partial(client.submit_explanations, case=key)))
     if (case := run.case(key)) and case.pictures:
         shelves[0].draw(
             ("pictures", key),
@@ -110,27 +110,41 @@ def _new_case(client: Client, shelves: Sequence[Shelf[Run]]) -> None:
     counts = client.dataset(dataset_id).counts if dataset_id else None
     has_images = counts is None or counts.images > 0
     marks_lesions = any(isinstance(shelf.subject.settings, LesionSettings) for shelf in shelves)
-    ways = ["One lesion", "A manifest with its files"]
+    ways = ["One lesion", "Several, in a manifest"]
     if has_images and marks_lesions and st.radio("What you have", ways, horizontal=True) == ways[0]:
         _new_lesion(client, shelves, counts)
         return
     label = (
-        "One or more images, or a manifest with its files"
+        "One or more images, or a zip of a manifest with its files"
         if has_images
         else "A table with a row for each case"
     )
     uploads = st.file_uploader(label, accept_multiple_files=True)
+    spacing = _pixel_size("images") if has_images and uploads else None
     values = _record(shelves[0], open_at_first=not has_images) if len(uploads) < 2 else {}
     if not st.button("Explain", type="primary"):
         return
     if uploads:
         with Source(uploads).opened(client) as path:
-            jobs = _submit(client, shelves, partial(client.submit_explanations, path=path, values=values))
+            one = partial(client.submit_explanations, path=path, spacing_mm=spacing, values=values)
+            jobs = _submit(shelves, one)
     elif values and not has_images:
-        jobs = _submit(client, shelves, partial(client.submit_explanations, values=values))
+        jobs = _submit(shelves, partial(client.submit_explanations, values=values))
     else:
         raise InputError("Upload an image first." if has_images else "Upload a table, or fill in the record.")
     show_when_done(client, jobs)
+
+
+def _pixel_size(key: str) -> float | None:
+    return st.number_input(
+        "Pixel size in mm (optional)",
+        1e-6,
+        value=None,
+        format="%g",
+        key=f"spacing {key}",
+        placeholder="as the file states it",
+        width=280,
+    )
 
 
 def _record(shelf: Shelf[Run], open_at_first: bool) -> dict[str, Value]:
@@ -162,6 +176,7 @@ class _View:
 
     modality: str
     image: tuple[str, bytes]
+    spacing_mm: float | None
     mask: tuple[str, bytes] | None = None
     box: Box | None = None
 
@@ -180,11 +195,11 @@ def _new_lesion(client: Client, shelves: Sequence[Shelf[Run]], counts: Counts | 
         image, mask = f"{place}/{view.image[0]}", view.mask and f"{place}/mask/{view.mask[0]}"
         files += [(image, view.image[1]), *([(mask, view.mask[1])] if mask and view.mask else [])]
         box = ",".join(map(str, view.box or ()))
-        rows.append([PurePath(given[0].image[0]).stem, image, view.modality, mask, box])
-    manifest = csv_text(["case", "image", "modality", "mask", "box"], rows).encode()
+        rows.append([PurePath(given[0].image[0]).stem, image, view.modality, mask, box, view.spacing_mm])
+    manifest = csv_text(["case", "image", "modality", "mask", "box", "spacing_mm"], rows).encode()
     with received(client, [*files, ("manifest.csv", manifest)]) as folder:
         jobs = _submit(
-            client, shelves, partial(client.submit_explanations, path=folder / "manifest.csv", values=values)
+            shelves, partial(client.submit_explanations, path=folder / "manifest.csv", values=values)
         )
     show_when_done(client, jobs)
 
@@ -197,14 +212,15 @@ def _ask_view(client: Client, run: Run, modality: str, one_of_several: bool) -> 
         mask = st.file_uploader("Mask (optional: without one, you draw a box)", key=f"mask {modality}")
     if upload is None:
         return None
-    image = (upload.name, upload.getvalue())
+    view = _View(modality, (upload.name, upload.getvalue()), _pixel_size(modality))
     if mask:
-        return _View(modality, image, (mask.name, mask.getvalue()))
-    panel = import_module("pellucid_dashboard.panels.lesion_input")
+        return replace(view, mask=(mask.name, mask.getvalue()))
+    from pellucid_dashboard.panels.lesion_input import lesion_input  # it loads scikit-image
+
     with Source([upload]).opened(client) as path:
-        marking = panel.lesion_input(client, run.trained, path, f"lesion {upload.file_id}")
+        marking = lesion_input(client, run.trained, path, f"lesion {upload.file_id}")
     if marking is None or marking.mask is None:
-        return _View(modality, image, box=marking and marking.box)
+        return replace(view, box=marking.box if marking else None)
     drawn = io.BytesIO()
     Image.fromarray(np.asarray(marking.mask, bool)).save(drawn, "PNG")
-    return _View(modality, image, ("outline.png", drawn.getvalue()))
+    return replace(view, mask=("outline.png", drawn.getvalue()))

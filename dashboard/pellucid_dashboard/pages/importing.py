@@ -1,6 +1,6 @@
 """Importing: choose the files, look at what was read, then store it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
@@ -9,7 +9,7 @@ import streamlit as st
 from pellucid.cases import Role
 from pellucid.client import Client
 from pellucid.client.importing import StagedImport
-from pellucid.plots.blocks import Text
+from pellucid.plots.blocks import Cell, Table, Text
 from pellucid.reports.elements import Element, Heading
 
 from pellucid_dashboard import contents, layout
@@ -20,6 +20,7 @@ from pellucid_dashboard.sources import Source, choose_source, progress_bar
 
 _PREVIEW = "import preview"
 _THUMBNAILS = 12
+_PATIENTS = 300
 _LAYOUTS = (
     "Bring a folder with one subfolder per class, a zip of one, a public data set as downloaded, a manifest "
     "(a table with the columns image and label, and patient if you can), or a table of features."
@@ -41,6 +42,7 @@ class _Preview:
     request: _Request
     staged: StagedImport
     pieces: list[Piece]
+    by_patient: list[Piece]
 
 
 def page(client: Client) -> None:
@@ -69,7 +71,9 @@ def _ask(client: Client) -> _Request | None:
                 "Pixel size in mm", 1e-6, value=None, format="%g", placeholder="as the files state it"
             )
         groups = st.file_uploader("A table of each column's modality and family, for Choquet selection")
-    return source and _Request(source, label.strip(), patient.strip(), spacing, groups and Source([groups]))
+    if source is None:
+        return None
+    return _Request(source, label.strip(), patient.strip(), spacing, Source([groups]) if groups else None)
 
 
 def _discard() -> None:
@@ -84,12 +88,14 @@ def _stage(client: Client, request: _Request) -> None:
             label=request.label or None,
             patient=request.patient or None,
             roles=request.roles,
-            groups=request.groups and stack.enter_context(request.groups.opened(client)),
+            groups=stack.enter_context(request.groups.opened(client)) if request.groups else None,
             spacing_mm=request.spacing_mm,
             progress=stack.enter_context(progress_bar()),
         )
     _discard()
-    st.session_state[_PREVIEW] = _Preview(request, staged, prepare(_description(staged)))
+    st.session_state[_PREVIEW] = _Preview(
+        request, staged, prepare(_description(staged)), prepare(_by_patient(staged))
+    )
     st.rerun()
 
 
@@ -110,9 +116,26 @@ def _description(staged: StagedImport) -> list[Element]:
     ]
 
 
+def _by_patient(staged: StagedImport) -> list[Element]:
+    cases, classes = staged.draft.cases, list(staged.counts.classes)
+    sizes = Counter(case.patient for case in cases if case.patient is not None)
+    counts = Counter((case.patient, case.label) for case in cases)
+    rows: list[list[Cell]] = [
+        [patient, *(counts[patient, label] for label in classes)]
+        for patient, _ in sizes.most_common(_PATIENTS)
+    ]
+    cut = (
+        [Text(f"The {_PATIENTS} patients with the most cases.", "caption")] if len(sizes) > _PATIENTS else []
+    )
+    return [*cut, Table(["Patient", *classes], rows)] if rows else []
+
+
 def _show(client: Client, preview: _Preview) -> None:
     request, staged = preview.request, preview.staged
     draw_pieces(preview.pieces, "preview")
+    if preview.by_patient:
+        with st.expander("Cases by patient"):
+            draw_pieces(preview.by_patient, "patients")
     if columns := staged.draft.cases.columns:
         with st.expander("Change the columns' roles"), st.form("roles", border=False, clear_on_submit=True):
             roles = contents.ask_roles(columns)

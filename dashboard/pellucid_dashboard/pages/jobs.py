@@ -19,17 +19,16 @@ _QUEUE_TITLES = {"batch": "Training and prediction", "interactive": "Explanation
 
 def page(client: Client) -> None:
     layout.title("Jobs", "Jobs run on the workers, and go on when you close this page.")
-    layout.tabs(
-        {
-            "All": lambda: live(partial(_jobs, client, ())),
-            "In progress": lambda: live(partial(_jobs, client, ACTIVE)),
-            "Failed": lambda: live(partial(_jobs, client, ["failed"])),
-            "Workers": lambda: live(partial(_workers, client)),
-        }
-    )
+    tabs = {
+        "All": partial(_jobs, client, ()),
+        "In progress": partial(_jobs, client, ACTIVE),
+        "Failed": partial(_jobs, client, ("failed",)),
+        "Workers": partial(_workers, client),
+    }
+    layout.tabs({title: partial(live, draw, 2) for title, draw in tabs.items()})
 
 
-def _jobs(client: Client, states: list[str] | tuple[str, ...]) -> bool:
+def _jobs(client: Client, states: tuple[str, ...]) -> bool:
     jobs, has_more = layout.read_page(partial(client.jobs, states=states))
     for queue in sorted({job.queue for job in jobs if job.state == "queued"}):
         warn_without_worker(client, queue)

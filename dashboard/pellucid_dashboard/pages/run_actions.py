@@ -1,5 +1,6 @@
 """What can be done with a run: test it further, export it, annotate it, delete it."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -79,7 +80,7 @@ def evaluations(client: Client, run: Run) -> None:
     if client.user.may("member"):
         if others := [each for each in client.datasets() if each.id != trained.summary.dataset_id]:
             with st.container(horizontal=True, vertical_alignment="bottom", width=640):
-                dataset = pick_dataset("Data set", others)
+                dataset = pick_dataset(others)
                 clicked = st.button("Evaluate", type="primary")
             if dataset.locked:
                 show(
@@ -133,7 +134,7 @@ def export(shelf: Shelf[Run]) -> None:
 
 def details(client: Client, shelf: Shelf[Run], summary: RunSummary) -> None:
     run = shelf.subject
-    tabs = {
+    tabs: dict[str, Callable[[], None]] = {
         "Settings": partial(_settings, client, shelf),
         "Provenance": lambda: shelf.draw("provenance", lambda: _provenance(run)),
         "Tags and note": partial(_annotations, client, summary),
@@ -154,8 +155,8 @@ def _settings(client: Client, shelf: Shelf[Run]) -> None:
 
 
 def _provenance(run: Run) -> list[Element]:
-    curves = [Heading("Loss curves"), Chart(training_figure(run.curves))] if run.curves else []
-    return [*record.provenance(run)[1:], *curves]
+    facts = record.provenance(run)[1:]
+    return [*facts, Heading("Loss curves"), Chart(training_figure(run.curves))] if run.curves else facts
 
 
 def _annotations(client: Client, summary: RunSummary) -> None:
@@ -164,7 +165,12 @@ def _annotations(client: Client, summary: RunSummary) -> None:
         return
     with st.form(f"annotations {summary.id}", border=False, width=640):
         tags = st.multiselect(
-            "Tags", client.tags(), summary.tags, accept_new_options=True, placeholder="Type a tag"
+            "Tags",
+            client.tags(),
+            summary.tags,
+            key=f"tags {summary.id} {summary.tags}",
+            accept_new_options=True,
+            placeholder="Type a tag",
         )
         note = st.text_area("Note", summary.note)
         if st.form_submit_button("Save", type="primary"):

@@ -1,6 +1,7 @@
 """The table of runs."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 from pellucid.client import Client
@@ -33,7 +34,7 @@ def page(client: Client) -> None:
         method = select_filter("All methods", "method", {name: method_title(name) for name in method_names()})
         tag = select_filter("All tags", "tag", {tag: tag for tag in client.tags()})
     sort, rising = st.query_params.get("sort", "id"), "rising" in st.query_params
-    filters = {"dataset_id": dataset and int(dataset), "method": method, "tag": tag}
+    filters: dict[str, Any] = {"dataset_id": dataset and int(dataset), "method": method, "tag": tag}
     runs, has_more = layout.read_page(partial(client.runs, sort=sort, descending=not rising, **filters))
     if not runs:
         filtered = any(filters.values())

@@ -60,12 +60,12 @@ def _one_run(client: Client, datasets: list[Dataset]) -> None:
         show(Text(f"These are the settings of run {cloned.id}. Change any, and train again.", "note"))
     wanted = earlier.summary.dataset_id if earlier else optional_number("dataset")
     with st.grid(2):
-        dataset = pick_dataset("Data set", datasets, wanted)
-        options = run_options(client, [parent_id])
+        dataset = pick_dataset(datasets, wanted)
         parent = st.selectbox(
             "Start from a run (optional)",
-            list(options),
+            run_options(client, [parent_id]),
             0 if parent_id else None,
+            key=f"parent {parent_id}",
             placeholder="Start afresh",
             accept_new_options=True,
             help=f"Reuse that run's network. Its training patients never count as held out. {TYPE_A_NUMBER}",
@@ -76,6 +76,8 @@ def _one_run(client: Client, datasets: list[Dataset]) -> None:
         form, changes(cloned.settings) if cloned and cloned.method == method else {}
     )
     settings_form(settings, given, form, _suggestions(client, dataset))
+    if "vocabulary" in settings.model_fields:
+        given = given | _own_vocabulary()
     values = baseline(settings, given) | given
     if issubclass(settings, ImageSettings) and values["normalisation"] != "none" and dataset.counts.images:
         how = values["normalisation"]
@@ -86,9 +88,15 @@ def _one_run(client: Client, datasets: list[Dataset]) -> None:
     if st.button("Start training", type="primary"):
         with sentences(), st.spinner("Checking the cases"):
             job = client.submit_training(
-                dataset, method, given, parent=chosen_run(options, parent) if parent else None
+                dataset, method, given, parent=chosen_run(parent) if parent else None
             )
             go("job", id=job.id)
+
+
+def _own_vocabulary() -> Given:
+    with st.expander("Your own vocabulary"):
+        upload = st.file_uploader("A TOML file of concepts, their words and their synonyms", type="toml")
+    return {"vocabulary": upload.getvalue().decode("utf-8-sig", "replace") + "\n"} if upload else {}
 
 
 def _methods() -> list[str]:
@@ -126,7 +134,7 @@ def _normalised(client: Client, dataset: Dataset, how: Normalisation) -> list[El
 def _grid(client: Client, datasets: list[Dataset]) -> None:
     show(Text(_LUCK, "warning"))
     with st.grid(2):
-        dataset = pick_dataset("Data set", datasets)
+        dataset = pick_dataset(datasets)
         methods = st.multiselect("Methods", _methods(), format_func=method_title)
     backbones = st.multiselect(
         "Backbones",

@@ -17,9 +17,9 @@ from pellucid.plots.hasse_files import hasse_dot, hasse_svg
 from pellucid.reports.elements import Heading
 from pellucid.store.reading import Run
 
-from pellucid_dashboard.blocks import draw, literal
-
-_CHART_CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
+from pellucid_dashboard.blocks import CHART_CONFIG, draw, literal
+from pellucid_dashboard.keeping import run_shelf
+from pellucid_dashboard.session import signed_in_client
 
 
 def lattice_tab(run: Run, display: Callable[[], LatticeDisplay]) -> dict[str, Callable[[], None]]:
@@ -44,18 +44,20 @@ def explore(run: Run, display: LatticeDisplay) -> None:
         disabled=chosen is None,
         help="Draws only what lies above and below the chosen concept.",
     )
-    diagram = diagram_of(display, most, least, chosen if is_focused else None, chosen)
+    shelf, _ = run_shelf(signed_in_client(), run.id)
+    view = (most, least, chosen if is_focused else None, chosen)
+    diagram = shelf.get(("diagram", view), lambda: diagram_of(display, *view))
     st.plotly_chart(
-        hasse_figure(diagram),
+        shelf.get(("figure", view), lambda: hasse_figure(diagram)),
         key=f"{key} chart",
         theme=None,
-        config=_CHART_CONFIG,
+        config=CHART_CONFIG,
         on_select=partial(_take_click, key),
         selection_mode="points",
     )
     draw([Text(f"{diagram.summary} Click a concept to see its cases.", "caption")], f"{key} summary")
     if chosen is not None:
-        draw(concept_blocks(run.trained, display, chosen), f"{key} details")
+        shelf.draw(("concept", chosen), lambda: concept_blocks(run.trained, display, chosen))
     draw([HOW_TO_READ], f"{key} guide")
     _downloads(diagram, key)
 

@@ -25,7 +25,7 @@ def elements_html(elements: Iterable[Element]) -> str:
 def _picture_address(pixels: NDArray[np.uint8], per_row: int) -> str:
     picture, content = Image.fromarray(pixels).convert("RGB"), io.BytesIO()
     picture.thumbnail((_PAGE_PIXELS // per_row,) * 2)
-    picture.save(content, "JPEG", quality=88, subsampling=0)
+    picture.save(content, "JPEG", quality=85, subsampling="4:4:4" if per_row < 5 else "4:2:0")
     return "data:image/jpeg;base64," + base64.b64encode(content.getvalue()).decode()
 
 
