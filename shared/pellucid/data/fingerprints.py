@@ -59,7 +59,7 @@ def _similar(spectra: NDArray[np.float32]) -> list[tuple[int, int]]:
     # orientation, and these sizes are at least as alike as the spectra: a screen that loses no pair.
     rows, columns = np.triu_indices(_BAND)
     sizes = np.hypot(spectra[:, rows, columns], spectra[:, columns, rows] * (rows != columns))
-    found = []
+    found: list[tuple[int, int]] = []
     for top in range(0, len(sizes), _BLOCK):
         for left in range(top, len(sizes), _BLOCK):
             close = sizes[top : top + _BLOCK] @ sizes[left : left + _BLOCK].T >= _MIN_COSINE
@@ -83,6 +83,6 @@ def _thumbnail(pixels: Pixels) -> NDArray[np.float64]:
     if sample.dtype == np.uint8:
         grey = Image.fromarray(sample).convert("F")
     else:
-        luma = sample @ np.float32([0.299, 0.587, 0.114]) if sample.ndim == 3 else sample
+        luma = sample @ np.array([0.299, 0.587, 0.114], np.float32) if sample.ndim == 3 else sample
         grey = Image.fromarray(luma.astype(np.float32))
     return np.asarray(grey.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR), np.float64)

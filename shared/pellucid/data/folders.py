@@ -150,7 +150,7 @@ def list_folders(tree: Tree, labelled: bool) -> Listing:
         values = {"split": split} if split else {}
         if parts[1:] and not by_patient:
             values["folder"] = "/".join(parts[1:])
-        file = ImageFile(tree.root / image, mask and tree.root / mask)
+        file = ImageFile(tree.root / image, tree.root / mask if mask else None)
         label, patient = parts[0] if labelled else None, parts[1] if by_patient else None
         listing.entries.append(Entry(str(image), label, patient, (file,), values))
     if labelled and images and not listing.entries:

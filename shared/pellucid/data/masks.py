@@ -13,7 +13,7 @@ def marked_region(name: str, mask: Raster) -> Pixels:
     level, alpha = mask.colour, mask.alpha
     if level.ndim == 3:
         # JPEG keeps brightness sharp and smears colour.
-        level = level @ np.float32([0.299, 0.587, 0.114]) if mask.lossy else brightest(level)
+        level = level @ np.array([0.299, 0.587, 0.114], np.float32) if mask.lossy else brightest(level)
     if alpha is not None and alpha.min() < alpha.max():
         # Paint on a clear background counts whatever its colour, unless it is itself a mask on black.
         painted = _marked(name, alpha - alpha.min(), lossy=False)

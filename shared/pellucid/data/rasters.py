@@ -7,7 +7,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import tifffile
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageFile
 
 from pellucid.data.limits import check_pixels
 from pellucid.errors import InputError
@@ -98,7 +98,7 @@ def read_raster(path: Path) -> Raster:
         return _raster(channels, orientation, lossy, indices)
 
 
-def _deep_colour(path: Path, image: Image.Image, start: bytes) -> Pixels | None:
+def _deep_colour(path: Path, image: ImageFile.ImageFile, start: bytes) -> Pixels | None:
     """The pictures that Pillow would cut to 8 bits without a word."""
     if image.format == "PNG" and start[24] == 16:
         return np.asarray(imagecodecs.png_decode(path.read_bytes()))

@@ -155,7 +155,7 @@ def largest_slice(volume: Volume, mask: Volume | None) -> Slice:
         if not marked.any():
             raise InputError(f"{sizes}, but the mask is empty. Export it with the lesion marked.")
         position = int(marked.sum(axis=tuple({0, 1, 2} - {axis})).argmax())
-        region = marked.take(position, axis)
+        region = np.asarray(marked.take(position, axis))
     elif count > 1:
         raise InputError(
             f"{volume.name} has {count} slices. Give its mask, and the slice with the largest lesion area "
