@@ -106,7 +106,7 @@ def test_up_killed_and_restarted_then_stopped_by_ctrl_c(new_site, start_server, 
     site = new_site(tmp_path, {})
     environment = site.client.config.environment()
     with start_server(site.client.config.home, env=environment) as server:
-        job, child = site.hold_a_job(server.process)
+        job, _ = site.hold_a_job(server.process)
         orphans = psutil.Process(server.process.pid).children(recursive=True)
         server.process.kill()
         eventually(lambda: all(map(gone, orphans)))

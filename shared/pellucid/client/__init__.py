@@ -2,8 +2,9 @@
 
 from pellucid.client.admin import Administration
 from pellucid.client.deleting import Deleting
-from pellucid.client.explaining import Explaining
+from pellucid.client.predicting import Predicting
+from pellucid.client.reviewing import Reviewing
 
 
-class Client(Explaining, Deleting, Administration):
+class Client(Reviewing, Predicting, Deleting, Administration):
     """`train`, `evaluate`, `explain` and `predict` wait for their job; the `submit_*` forms return it."""

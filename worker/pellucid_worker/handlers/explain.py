@@ -21,7 +21,8 @@ def explain(session: Session) -> None:
     # Explaining first leaves the network's features in the cache for the diagnosis.
     evidence = loaded.diagnoser.model.explain(cases, request["options"]).to_bytes()
     (diagnosis,) = loaded.diagnoser.diagnose(cases)
-    if Identities(cases, request["cohort"]).among(loaded.trained_on)[0]:
-        diagnosis = diagnosis.model_copy(update={"notes": (*diagnosis.notes, _IN_TRAINING)})
     found = diagnosis.model_dump(mode="json")
+    found["notes"] += request["notes"]
+    if Identities(cases, request["cohort"]).among(loaded.trained_on)[0]:
+        found["notes"].append(_IN_TRAINING)
     patiently(lambda: store.explanations.publish(session.claim, request["model"], found, evidence))
