@@ -22,7 +22,7 @@ def trial(kind, words=WORDS, inputs=INPUTS, count=3):
 @pytest.mark.parametrize(
     ("kind", "peer", "least"),
     [
-        ("svm", LinearSVC(C=1 / INPUTS.var(axis=0).sum(), intercept_scaling=100, tol=1e-3), 1),
+        ("svm", LinearSVC(C=0.6 / INPUTS.var(axis=0).sum(), intercept_scaling=100, tol=1e-3), 1),
         ("tree", DecisionTreeClassifier(criterion="entropy", max_depth=3, min_samples_leaf=10), 1),
         ("knn", KNeighborsClassifier(20), 1),
         ("bayes", GaussianNB(), 0.98),  # ours shrinks the variances a little

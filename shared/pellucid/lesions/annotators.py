@@ -21,7 +21,8 @@ Rows = NDArray[np.intp]
 Arrays = Mapping[str, NDArray[Any]]
 Kind = Literal["svm", "tree", "knn", "bayes"]
 
-_SVM_COST = 1.0  # for inputs whose variances sum to 1
+_SVM_COST = 0.6  # for inputs whose variances sum to 1
+_SLOPE_PENALTY = 4.0
 
 
 def _fit_svm(inputs: Matrix, words: Rows, count: int) -> Arrays:
@@ -99,7 +100,7 @@ KINDS = tuple(_KINDS)
 @dataclass(frozen=True)
 class Annotator:
     kind: Kind
-    arrays: Arrays  # what the kind learned, with `emphasis`, `slope`, `biases` and `spoken`
+    arrays: Arrays  # what the kind learned, with `emphasis`, `slopes`, `biases` and `spoken`
 
     def confidences(self, inputs: Matrix) -> Matrix:
         """(cases, words), each row summing to 1. A word that it never learned gets 0."""
@@ -109,7 +110,7 @@ class Annotator:
     def _calibrated(self, scores: Matrix) -> Matrix:
         spoken = self.arrays["spoken"]
         confidences = np.zeros((len(scores), len(spoken)))
-        confidences[:, spoken] = softmax(self.arrays["slope"] * scores + self.arrays["biases"], axis=1)
+        confidences[:, spoken] = softmax(self.arrays["slopes"] * scores + self.arrays["biases"], axis=1)
         return confidences
 
 
@@ -145,8 +146,8 @@ def train_annotator(
     for train, validation in splits:
         if len(rows := train[known[train]]):
             scores[validation] = score(fit(weighed[rows], targets[rows], spoken.sum()), weighed[validation])
-    slope, biases = _calibrate(scores[known], targets[known])
-    calibration = {"emphasis": emphasis, "slope": np.array([slope]), "biases": biases, "spoken": spoken}
+    slopes, biases = _calibrate(scores[known], targets[known])
+    calibration = {"emphasis": emphasis, "slopes": slopes, "biases": biases, "spoken": spoken}
     annotator = Annotator(kind, {**learned, **calibration})
     confidences = annotator._calibrated(scores)
     return Trial(annotator, confidences, -np.log(confidences[known, words[known]].clip(min=1e-12)))
@@ -169,22 +170,29 @@ def _weigh(inputs: Matrix, emphasis: Matrix) -> Matrix:
     return inputs[:, emphasis > 0] * emphasis[emphasis > 0]
 
 
-def _calibrate(scores: Matrix, targets: Rows) -> tuple[float, Matrix]:
-    """Platt's scaling for several words: one slope, never negative, and a bias each."""
+def _calibrate(scores: Matrix, targets: Rows) -> tuple[Matrix, Matrix]:
+    """Platt's scaling for several words: a slope and a bias each.
+
+    The slopes are held near a shared one, which is never negative, so a rare word borrows from the rest.
+    """
+    cases, count = scores.shape
     centre = scores.mean(axis=0)
     spread = max((scores - centre).std(), 1e-6)
     standard = (scores - centre) / spread
-    truth = np.eye(scores.shape[1])[targets]
     # Half a case of every word keeps a perfect separation from claiming certainty.
-    softened = (len(truth) * truth + 0.5) / (len(truth) + truth.shape[1] / 2)
+    softened = (cases * np.eye(count)[targets] + 0.5) / (cases + count / 2)
 
     def loss(parameters: Matrix) -> tuple[float, Matrix]:
-        logs = log_softmax(parameters[0] * standard + parameters[1:], axis=1)
-        errors = (np.exp(logs) - softened) / len(truth)
-        return -(softened * logs).sum() / len(truth), np.append((errors * standard).sum(), errors.sum(axis=0))
+        shared, own, biases = np.split(parameters, [1, count + 1])
+        logs = log_softmax((shared + own) * standard + biases, axis=1)
+        errors = np.exp(logs) - softened
+        by_slope = (errors * standard).sum(axis=0)
+        gradient = np.concatenate([[by_slope.sum()], by_slope + _SLOPE_PENALTY * own, errors.sum(axis=0)])
+        return (_SLOPE_PENALTY * own @ own / 2 - (softened * logs).sum()) / cases, gradient / cases
 
-    start = np.append(0.5, np.log(softened.mean(axis=0)))
-    bounds = [(0, None)] + [(None, None)] * truth.shape[1]
+    start = np.concatenate([[0.5], np.zeros(count), np.log(softened.mean(axis=0))])
+    bounds = [(0, None)] + [(None, None)] * (2 * count)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6)
-    slope = best.x[0] / spread
-    return slope, best.x[1:] - slope * centre
+    shared, own, biases = np.split(best.x, [1, count + 1])
+    slopes = (shared + own) / spread
+    return slopes, biases - slopes * centre

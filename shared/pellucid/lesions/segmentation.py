@@ -107,14 +107,11 @@ def _refine(patch: Field, radii: Grid, appearance: _Appearance) -> Field:
 
     depth = _HALF * (on_grid(radii) - _PIXEL_RADII)
     likeness = (patch - on_grid(appearance.boundary)) / appearance.unit
-    edges = 1 / (1 + sum(slope**2 for slope in np.gradient(patch / appearance.unit)))
-    force = (
-        _PUSH * np.tanh(likeness) * (1 - appearance.vagueness) ** 2 + _TETHER * appearance.vagueness * depth
-    )
-    start, edges, force = (
-        np.asarray(each, np.float32) for each in (depth.clip(-2, 2), edges, force.clip(-2, 2))
-    )
-    return evolve(start, edges, force, _LENGTH_WEIGHT, _STEPS)
+    edges = 1 / (1 + np.square(np.gradient(patch / appearance.unit)).sum(axis=0))
+    push = _PUSH * np.tanh(likeness) * (1 - appearance.vagueness) ** 2
+    force = (push + _TETHER * appearance.vagueness * depth).clip(-2, 2)
+    start = depth.clip(-2, 2).astype(np.float32)
+    return evolve(start, edges.astype(np.float32), force.astype(np.float32), _LENGTH_WEIGHT, _STEPS)
 
 
 def _deviation(values: Grid, weights: Grid) -> float:

@@ -60,7 +60,7 @@ def _inside(grey: Field, lesion: Mask, distance: Field) -> dict[str, Vector | fl
 
 def _margin(grey: Field, lesion: Mask, seen_distance: Field, distance: Field) -> dict[str, Vector | float]:
     rows, columns = np.indices(grey.shape)
-    centre = rows[lesion].mean(), columns[lesion].mean()
+    centre = np.argwhere(lesion).mean(axis=0)
     turn = np.arctan2(rows - centre[0], columns - centre[1]) / (2 * np.pi) % 1
     sector = np.asarray(turn * _SECTORS % _SECTORS, int)
 

@@ -18,7 +18,7 @@ from pellucid.methods.semantic.settings import Settings
 from pellucid.methods.semantic.vocabulary import Concept
 
 LEAST_EXAMPLES = 4  # of a word, for an annotator to learn it
-_BACKGROUND = 0.5  # the weight, for the SVM, of descriptors that the concept does not name
+_BACKGROUND = 0.7  # the weight, for the SVM, of descriptors that the concept does not name
 _FARTHEST = 4.0  # standard deviations
 
 
@@ -127,5 +127,5 @@ def _emphasis(concept: Concept, criteria: Sequence[Criterion], kept: np.ndarray,
     focus = named & kept if (named & kept).any() else kept
     weights = np.where(focus, 1.0, background if kept.all() else 0)
     lengths = np.array([each.descriptor.length for each in criteria])
-    # A long histogram should count for more than one number, but not for as many as it has.
-    return np.repeat(weights / lengths**0.25, lengths)
+    # Each descriptor counts the same, be it one number or a histogram.
+    return np.repeat(weights / np.sqrt(lengths), lengths)
