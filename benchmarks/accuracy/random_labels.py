@@ -57,8 +57,9 @@ def mean_auc(
 def trials() -> dict[str, tuple[str, CaseSet]]:
     slides, lesions = some_patients(imported("ebhi/manifest.csv"), 2), imported("breast-usg")
     lesions = some_patients(replace(lesions, cases=[case for case in lesions if case.label != "normal"]), 1)
+    table = imported("tables/worc-lipo.csv", label="Target")
     return {
-        "choquet": ("WORC-Lipo", imported("tables/worc-lipo.csv", label="Target")),
+        "choquet": ("every tenth column of WORC-Lipo", replace(table, columns=table.features[::10])),
         "semantic": ("BrEaST", lesions),
         "lattice": ("EBHI", slides),
         "cnn": ("EBHI", slides),

@@ -48,7 +48,8 @@ class Scored:
 def share(hits: NDArray[np.bool_], among: NDArray[np.bool_] | None = None) -> Ratios:
     """The share of the rows `among` that are hits. Both are (cases,) or (cases, columns)."""
     among = np.ones_like(hits) if among is None else among
-    return Ratios(*(np.reshape(a, (len(hits), -1)).astype(float) for a in (hits & among, among)))
+    shape = len(hits), -1
+    return Ratios((hits & among).reshape(shape).astype(float), among.reshape(shape).astype(float))
 
 
 def class_metrics(scored: Scored, chosen: list[int]) -> dict[str, Ratios]:

@@ -99,7 +99,7 @@ def inner_splits(labels: Rows, groups: Rows, count: int, rng: np.random.Generato
     """
     groups = compact(groups)
     present = class_counts(labels, groups, labels.max() + 1) > 0
-    sole = present[:, present.sum(axis=0) == 1].any(axis=1)
+    sole = present[:, present.sum(axis=0) == 1].sum(axis=1) > 0
     free = ~sole[groups]
     if not free.any():
         return []

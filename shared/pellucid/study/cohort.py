@@ -14,6 +14,7 @@ from pellucid.study.duplicates import Copies, find_copies
 
 NO_LABEL = "It has no label."
 _NAMED_PER_REASON = 50
+_MOST_REASONS = 9
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def tally(left_out: Mapping[str, str]) -> tuple[dict[str, str], dict[str, int]]:
     counts: Counter[str] = Counter()
     named = {}
     for key, reason in left_out.items():
-        counts[reason] += 1
-        if counts[reason] <= _NAMED_PER_REASON:
+        kind = reason if reason in counts or len(counts) < _MOST_REASONS else "There were other reasons."
+        counts[kind] += 1
+        if counts[kind] <= _NAMED_PER_REASON:
             named[key] = reason
     return named, dict(counts)

@@ -69,7 +69,7 @@ class Fitter:
 
     def own_scores(self, model: Model, rows: Rows) -> OutOfSample | None:
         validation = model.validation
-        return validation and OutOfSample(rows[validation.rows], validation.prediction.scores)
+        return OutOfSample(rows[validation.rows], validation.prediction.scores) if validation else None
 
     def inner_scores(self, task: Task, rows: Rows, progress: Progress) -> OutOfSample:
         scores = []

@@ -131,13 +131,13 @@ def score(
         "unfamiliar": share(np.array([each.unfamiliar for each in predictions])),
         "accuracy_unreferred": share(scored.predicted == scored.labels, ~referred),
     }
-    figures = {
+    figures: dict[str, object] = {
         "cases": cases,
         "patients": patients,
         "left_out": named,
         "left_out_counts": counts,
         "notes": (
-            *(f"{counted(n, 'case')} left out. {why}" for why, n in list(counts.items())[:10]),
+            *(f"{counted(n, 'case')} left out. {why}" for why, n in counts.items()),
             *draft.notes,
         ),
         "metrics": estimates(bootstrap, metrics, name),
