@@ -21,7 +21,10 @@ _CROSSED_SHARE = 0.25
 _CANDIDATES_PER_CLASS = 1500
 _LEAST_CASES = 3
 _LEAST_SHARE = 0.01
-_DOUBT = 0.003  # share of imaginary undecided rows in every concept, so that broad concepts go first
+_DOUBT = 0.015  # share of imaginary undecided rows in every concept, so that broad concepts go first
+_BELIEF = (
+    0.1  # how much the logistic model's probabilities count beside its verdicts; more gives longer reasons
+)
 _LONGEST_ORDER = 200
 _INVERSE_PENALTY = 0.5
 
@@ -110,8 +113,7 @@ def _decision_list(
     """Each time, the concept that the logistic model agrees with most on the rows still undecided."""
     beliefs = probabilities(rows, weights)
     classes = beliefs.shape[1]
-    # Half belief and half verdict: beliefs alone favour long intents, verdicts alone careless ones.
-    mass = shares[:, None] * (beliefs + np.eye(classes)[beliefs.argmax(axis=1)]) / 2
+    mass = shares[:, None] * (_BELIEF * beliefs + (1 - _BELIEF) * np.eye(classes)[beliefs.argmax(axis=1)])
     holds = true_of(lattice.intent_words[candidates], rows)
     inside = holds @ mass
     own = np.arange(len(candidates)), verdicts[candidates]

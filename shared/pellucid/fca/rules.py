@@ -124,7 +124,8 @@ def choose_rules(
 
     `rows` are the distinct training rows and `counts` their cases by class. This is weighted covering
     (Lavrač et al., "Subgroup discovery with CN2-SD", 2004): a case counts for less each time that it is
-    covered, so later rules turn to what earlier ones left. A rule must bring in an attribute or a case.
+    covered, so later rules turn to what earlier ones left. A rule must bring in an attribute or a case,
+    and may not merely narrow one that is already chosen.
     """
     holds = true_of(lattice.intent_words[candidates], rows).astype(np.float32)
     classes, places = verdicts[candidates], np.arange(len(candidates))
@@ -147,6 +148,7 @@ def choose_rules(
                 chosen[best] = Rule(premise, int(classes[best]), int(candidates[best]))
                 used.update(premise)
                 covered |= members
+                is_open &= holds[:, ~members].any(axis=1) | (classes != classes[best])
                 worth[members, classes[best]] *= _COVERED_WEIGHT
                 break
     return tuple(chosen[place] for place in sorted(chosen, key=lambda place: -confidence[place]))

@@ -63,7 +63,7 @@ def find(folds: Sequence[Fitted], final: Fitted, kept: bool, progress: Progress)
     return Findings(
         extractor=model.images.extractor.kind if model.images else "none",
         network=architecture
-        and f"{architecture.name} at {architecture.size} pixels, {architecture.layer} layer",
+        and f"{architecture.name} at {architecture.size} pixels, layer {architecture.layer}",
         kept=kept,
         attributes=attributes,
         matches=matches,

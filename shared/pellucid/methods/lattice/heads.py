@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.utils.extmath import randomized_svd
@@ -16,7 +15,7 @@ from pellucid.documents import Document
 from pellucid.fca.bitsets import Flags, Indices
 from pellucid.methods.lattice.patterns import apply
 from pellucid.methods.lattice.settings import Settings
-from pellucid.methods.lattice.sight import Floats, Sight
+from pellucid.methods.lattice.sight import Floats, Sight, mean_and_spread
 from pellucid.methods.protocol import Task
 from pellucid.vision.geometry import FeatureMaps
 
@@ -64,8 +63,7 @@ class Head:
 def fit_head(sight: Sight, task: Task, settings: Settings) -> tuple[Head, Flags]:
     """The head, and the training cases' attributes."""
     pooled = sight.pooled(task.cases)
-    mean, spread = pooled.mean(axis=0), pooled.std(axis=0)
-    spread = np.maximum(spread, 0.05 * spread.mean() or 1)
+    mean, spread = mean_and_spread(pooled)
     standard = (pooled - mean) / spread
     # Everything is fitted on the principal components, which lose nothing of a small training set.
     count = settings.attributes if settings.extractor == "pca" else _COMPONENTS
@@ -121,6 +119,9 @@ def _dense(components: Floats, labels: Indices, width: int, seed: int) -> list[A
 
 def _discriminants(components: Floats, labels: Indices) -> Any:
     """One feature for each class. With two classes' single axis alone, one would have no attribute."""
-    model = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5).fit(components, labels)
-    functions = np.column_stack([model.coef_, model.intercept_])
-    return np.vstack([-functions, functions]) if len(functions) == 1 else functions
+    means = np.array([components[labels == label].mean(axis=0) for label in np.unique(labels)])
+    offsets = components - means[np.unique(labels, return_inverse=True)[1]]
+    # Shrunk, since there are about as many components as cases.
+    scatter = offsets.T @ offsets / len(labels) + components.var(axis=0).mean() * np.eye(offsets.shape[1])
+    directions = np.linalg.solve(scatter, (means - means.mean(axis=0)).T).T
+    return np.column_stack([directions, np.zeros(len(means))])

@@ -110,13 +110,15 @@ class Method:
 
     def _found(self, task: Task, patients: Indices) -> tuple[ImageAttributes, Flags]:
         sight, settings = self._sight(task.parent), self.settings
+        framing = sight.encoder.framing
+        pixels = [framing.picture(case).pixels for case in task.cases]
+        if len(set(pixels)) == 1:
+            raise InputError("All the training cases have the same image. Check the data set's image paths.")
         extractor, table = (
             fit_patterns(sight, task, patients, settings)
             if settings.extractor == "patterns"
             else fit_head(sight, task, settings)
         )
-        framing = sight.encoder.framing
-        pixels = [framing.picture(case).pixels for case in task.cases]
         return ImageAttributes(sight, extractor, pixels, framing.scales(task.cases)), table
 
     def _kept(

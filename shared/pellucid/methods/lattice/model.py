@@ -69,7 +69,6 @@ class ImageAttributes:
             normalisation=framing.normalisation,
             scale=framing.scale(case[0]),
             maps=self.maps(features, kind),
-            levels=self.extractor.measure(features) / self.extractor.thresholds,
             tiles=encoder.tiles(case).pixels[:_TILES_SHOWN],
         )
 

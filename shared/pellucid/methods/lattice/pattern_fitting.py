@@ -5,6 +5,8 @@ perfect copy of the label. Each training image is therefore scored by a probe th
 patient, and thresholds, concepts and their counts all come from those scores.
 """
 
+import math
+
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
@@ -14,43 +16,59 @@ from pellucid.fca.bitsets import Flags, Indices
 from pellucid.fca.selection import choose_attributes
 from pellucid.methods.lattice.patterns import Patterns, Sorter, apply
 from pellucid.methods.lattice.settings import Settings
-from pellucid.methods.lattice.sight import Floats, Sight
+from pellucid.methods.lattice.sight import Floats, Sight, mean_and_spread
 from pellucid.methods.protocol import Task
 
 _RIDGE = 0.3  # per channel, on standardised features
 _CROSS_FITS = 12
-_SAMPLED_CASES = 400
-_SAMPLED_POSITIONS = 4000
+_SAMPLED_CASES = 1000
+_SAMPLED_POSITIONS = 6000
 _BLANK_SHARE = 0.02  # of the training positions: those most like a blank picture
-_COMPONENTS = 32
+_OVERALL = 0.4  # of an image's mean features, taken out so that patterns are parts of images, not stains
+_COMPONENTS = 16
 _ROUNDS = 10
 _LEVELS = 22
+_FAINTEST = 0.03  # share of a typical image's evidence that a pattern must give to count as present
 _RAREST = 0.06  # share of the cases that a pattern must be present in, or half of its class if that is less
 
 
 def fit_patterns(sight: Sight, task: Task, patients: Indices, settings: Settings) -> tuple[Patterns, Flags]:
     """The patterns, and the training cases' attributes."""
     pooled, labels, classes = sight.pooled(task.cases), task.labels, len(task.classes)
-    mean, spread = pooled.mean(axis=0), pooled.std(axis=0)
-    spread = np.maximum(spread, 0.05 * spread.mean() or 1)
+    mean, spread = mean_and_spread(pooled)
     folds = _cross_fit_folds(labels, patients)
     probes = _unstandardised(_probes((pooled - mean) / spread, labels, classes, folds), mean, spread)
 
-    sample, sample_labels = _sample(sight, task)
-    standard, evidence = (sample - mean) / spread, apply(probes[-1], sample)
-    nothing = (sight.blank - mean) / spread
-    blank = np.append(nothing, -np.quantile(standard @ nothing, 1 - _BLANK_SHARE))[None]
-    # More candidates than attributes would fit no better, and each fold would keep different ones.
-    per_class = -(-settings.attributes // classes)
-    found = [_cluster(standard[_typical(evidence, sample_labels, k)], per_class) for k in range(classes)]
-    owners = np.repeat(np.arange(classes), [len(centres) for centres in found])
-    blank, centres = (_unstandardised(linear, mean, spread) for linear in (blank, np.concatenate(found)))
-    *cross_fitted, sorter = (Sorter(probe, blank, centres, owners) for probe in probes)
+    *cross_fitted, sorter = _sorters(sight, task, pooled, probes, settings.attributes)
 
     pairs = zip(folds, sight.regions(task.cases), strict=True)
     scores = np.array([cross_fitted[fold].scores(regions) for fold, regions in pairs])
-    chosen, thresholds = _choose(scores, owners, labels, settings)
+    chosen, thresholds = _choose(scores, sorter.owners, labels, settings)
     return Patterns(sorter, chosen, thresholds), scores[:, chosen] > thresholds
+
+
+def _sorters(sight: Sight, task: Task, pooled: Floats, probes: Floats, attributes: int) -> list[Sorter]:
+    """One for each probe. All have the same patterns, which are found with the last."""
+    mean, spread = mean_and_spread(pooled)
+    sample, rows, places = _sample(sight, task)
+    standard, evidence = (sample - mean) / spread, apply(probes[-1], sample)
+    nothing = (sight.blank - mean) / spread
+    blank = np.append(nothing, -np.quantile(standard @ nothing, 1 - _BLANK_SHARE))[None]
+
+    standard -= (_OVERALL * (pooled - mean) / spread)[rows]
+    # More candidates than attributes would fit no better, and each fold would keep different ones.
+    classes, labels = len(task.classes), task.labels[rows]
+    found = [
+        _cluster(standard[_typical(evidence, labels, k)], -(-attributes // classes)) for k in range(classes)
+    ]
+    owners, centres = np.repeat(np.arange(classes), list(map(len, found))), np.concatenate(found)
+    centres[:, -1] /= 1 - _OVERALL  # the sorter discounts the constant too
+    blank, centres = _unstandardised(blank, mean, spread), _unstandardised(centres, mean, spread)
+    shared = places @ np.concatenate([blank, centres])[:, :-1].T
+    return [
+        Sorter(probe, blank, centres, owners, np.hstack([places @ probe[:, :-1].T, shared]), _OVERALL)
+        for probe in probes
+    ]
 
 
 def _cross_fit_folds(labels: Indices, patients: Indices) -> Indices:
@@ -91,15 +109,25 @@ def _unstandardised(linear: NDArray[np.floating], mean: Floats, spread: Floats) 
     return np.concatenate([weights, linear[..., -1:] - weights @ mean[:, None]], axis=-1, dtype=np.float32)
 
 
-def _sample(sight: Sight, task: Task) -> tuple[Floats, Indices]:
-    """Positions from across the training images, with their images' labels."""
+def _sample(sight: Sight, task: Task) -> tuple[Floats, Indices, Floats]:
+    """Positions from across the training images, their images' rows, and what each place in a tile adds.
+
+    A transformer's features say where they are. Unless that is taken out, clusters are corners of images.
+    """
     random = np.random.default_rng(task.seed)
     rows = stratified_sample(task.labels, _SAMPLED_CASES, random)
-    each = _SAMPLED_POSITIONS // len(rows)
-    taken = [
-        regions[random.integers(len(regions), size=each)] for regions in sight.regions(task.cases.take(rows))
-    ]
-    return np.concatenate(taken), np.repeat(task.labels[rows], each)
+    architecture, each = sight.encoder.weights.architecture, _SAMPLED_POSITIONS // len(rows)
+    places = np.zeros((math.prod(architecture.grid), architecture.channels), np.float32)
+    taken, where, tiles = [], [], 0
+    for regions in sight.regions(task.cases.take(rows)):
+        for tile in regions.reshape(-1, *places.shape):
+            places += tile
+            tiles += 1
+        where.append(random.integers(len(regions), size=each))
+        taken.append(regions[where[-1]])
+    places = (places - places.mean(axis=0)) / tiles
+    sample = np.concatenate(taken) - places[np.concatenate(where) % len(places)]
+    return sample, np.repeat(rows, each), places
 
 
 def _typical(evidence: Floats, labels: Indices, label: int) -> Indices:
@@ -154,14 +182,16 @@ def _unit(rows: Floats) -> Floats:
 def _choose(scores: Floats, owners: Indices, labels: Indices, settings: Settings) -> tuple[Indices, Floats]:
     """Patterns and thresholds together, since raising a threshold makes a pattern less like the others."""
     shares = np.bincount(labels, minlength=owners.max() + 1) / len(labels)
+    faintest = _FAINTEST * np.median(scores.sum(axis=1))
     candidates, thresholds = [], []
     for candidate, share in enumerate(shares[owners]):
         values = np.unique(scores[:, candidate])
         present = np.linspace(min(_RAREST, share / 2), min(1.4 * share, 1 - _RAREST), _LEVELS)
         above = np.searchsorted(values, np.quantile(scores[:, candidate], 1 - present), "right")
-        above = np.unique(above[above < len(values)])
-        thresholds += ((values[above - 1] + values[above]) / 2).tolist()
-        candidates += [candidate] * len(above)
+        above = above[above < len(values)]
+        levels = np.unique(np.maximum((values[above - 1] + values[above]) / 2, faintest))
+        thresholds += levels.tolist()
+        candidates += [candidate] * len(levels)
     sources, cuts = np.array(candidates, np.intp), np.array(thresholds, np.float32)
     table = scores[:, sources] > cuts
     chosen = choose_attributes(

@@ -30,17 +30,21 @@ def apply(linear: Any, inputs: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Sorter:
-    """Sorts positions into candidate patterns. All but `owners` are linear functions of a position."""
+    """Sorts positions into candidate patterns. The first three are linear functions of a position."""
 
     probe: Floats  # the evidence for each class
     blank: Floats  # one function, positive where there is nothing to see
     centres: Floats  # the likeness to each candidate
     owners: Indices  # each candidate's class
+    places: Floats  # (positions in a tile, functions): the part of each output that is due to place alone
+    overall: float  # the share of an image's mean likeness that is taken from each position's
 
     def sort(self, regions: Floats) -> tuple[Indices, Floats]:
         """Each position's candidate, and by how much its class leads the next there."""
         classes, outputs = len(self.probe), apply(self._functions, regions)
+        outputs = (outputs.reshape(-1, *self.places.shape) - self.places).reshape(outputs.shape)
         evidence, likeness = outputs[:, :classes], outputs[:, classes + 1 :]
+        likeness = likeness - self.overall * likeness.mean(axis=0)
         ranked = np.sort(evidence, axis=1)
         candidates = (likeness + self._barred[evidence.argmax(axis=1)]).argmax(axis=1)
         return candidates, (ranked[:, -1] - ranked[:, -2]) * (outputs[:, classes] <= 0)
@@ -87,22 +91,27 @@ class Patterns:
         probe = torch.tensor(self.sorter.probe)
         tiles, rows, columns, _ = maps.values.shape
         down, across = torch.tensor(blur(rows)), torch.tensor(blur(columns))
+        places = torch.tensor(self.sorter.places[:, : len(probe)].T).reshape(-1, 1, rows, columns)
 
         def above(positions: "Tensor") -> "Tensor":
             evidence = apply(probe, positions).T.reshape(-1, tiles, rows, columns)
-            first, second = (down @ evidence @ across).flatten(1).topk(2, dim=0).values
+            first, second = (down @ evidence @ across - places).flatten(1).topk(2, dim=0).values
             return members @ (first - second) / len(first)
 
         return above
 
     def to_document(self) -> Document:
         arrays = {name: getattr(self.sorter, name) for name in _SORTER}
-        return Document({"kind": self.kind}, arrays | {"chosen": self.chosen, "thresholds": self.thresholds})
+        return Document(
+            {"kind": self.kind, "overall": self.sorter.overall},
+            arrays | {"chosen": self.chosen, "thresholds": self.thresholds},
+        )
 
     @classmethod
     def from_document(cls, document: Document) -> "Patterns":
         arrays = document.arrays
-        return cls(Sorter(*(arrays[name] for name in _SORTER)), arrays["chosen"], arrays["thresholds"])
+        sorter = Sorter(overall=document.data["overall"], **{name: arrays[name] for name in _SORTER})
+        return cls(sorter, arrays["chosen"], arrays["thresholds"])
 
 
-_SORTER = ("probe", "blank", "centres", "owners")
+_SORTER = ("probe", "blank", "centres", "owners", "places")

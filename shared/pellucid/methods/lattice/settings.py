@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from pellucid.cases import CaseSet, Column
 from pellucid.errors import InputError
 from pellucid.methods.imaging.settings import ImageSettings
+from pellucid.vision.zoo import ZOO
 
 _INHERITED = ImageSettings.model_fields
 
@@ -25,6 +26,12 @@ class Settings(ImageSettings):
         title=_INHERITED["backbone"].title,
         description=_INHERITED["backbone"].description,
         examples=_INHERITED["backbone"].examples,
+    )
+    layer: str = Field(
+        "auto",
+        validate_default=True,
+        description=f"{_INHERITED['layer'].description} `auto` is `blocks.7` for dinov2 and `earlier` for "
+        "the rest, where features still describe their own part of the image.",
     )
     extractor: Literal["patterns", "dense", "pca", "lda", "none"] = Field(
         "patterns",
@@ -72,9 +79,16 @@ class Settings(ImageSettings):
         "If off, keep only its network.",
     )
 
+    @field_validator("layer")
+    @classmethod
+    def _local_layer(cls, layer: str, info: ValidationInfo) -> str:
+        if layer != "auto":
+            return layer
+        return "blocks.7" if info.data.get("backbone") in ("dinov2", ZOO["dinov2"]) else "earlier"
+
     @classmethod
     def paper_values(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        published = {"backbone": "inception_v3", "extractor": "dense", "decision": "nearest"}
+        published = {"backbone": "inception_v3", "layer": "last", "extractor": "dense", "decision": "nearest"}
         return super().paper_values(given) | published
 
     @property

@@ -14,7 +14,7 @@ from pellucid.vision.geometry import FeatureMaps
 Floats = NDArray[np.float32]
 
 _KEPT_BYTES = 192 * 2**20
-_POSITIONS_PER_BLUR = 12
+_POSITIONS_PER_BLUR = 12  # stored patterns depend on this
 _BLANK_COLOURS = ((255, 255, 255), (128, 128, 128), (0, 0, 0), (200, 150, 200), (150, 90, 170))
 
 
@@ -23,6 +23,12 @@ def regions_of(maps: FeatureMaps) -> Floats:
     tiles, rows, columns, channels = maps.values.shape
     values = blur(rows) @ maps.positions.reshape(tiles, rows, -1)
     return (blur(columns) @ values.reshape(-1, columns, channels)).reshape(-1, channels)
+
+
+def mean_and_spread(pooled: Floats) -> tuple[Floats, Floats]:
+    """To standardise by. The spread has a floor, or a nearly dead channel would outshout the rest."""
+    spread = pooled.std(axis=0)
+    return pooled.mean(axis=0), np.maximum(spread, 0.05 * spread.mean() or 1)
 
 
 @cache

@@ -64,7 +64,6 @@ class ImageEvidence:
     normalisation: Normalisation
     scale: float | None  # µm per pixel of the network's input
     maps: NDArray[np.float32]  # (attributes, positions)
-    levels: NDArray[np.float32]  # each attribute's score over its threshold
     tiles: NDArray[np.uint8]  # the first that the network saw
 
 
@@ -91,4 +90,4 @@ class Evidence:
         )
 
 
-_ARRAYS = ("maps", "levels", "tiles")
+_ARRAYS = ("maps", "tiles")
