@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from pellucid.cases import Box, CaseSet
-from pellucid.data import read_dataset, synthetic
+from pellucid.data import synthetic
 from pellucid.lesions import segment
 from pellucid.lesions.boxes import Mask, loose_box
 from pellucid.pixels import MemoryPixels, Pixels
 
-from benchmarks.harness import Figure, real_data
+from benchmarks.harness import Figure
+from benchmarks.studies import imported
 
 LOOSE = 0.3
 
@@ -32,7 +33,7 @@ def lesions_of(cases: CaseSet) -> list[Lesion]:
 
 
 def read_lesions(name: str) -> list[Lesion]:
-    return lesions_of(read_dataset(real_data(name), MemoryPixels()).cases)
+    return lesions_of(imported(name))
 
 
 def dice(first: Mask, second: Mask) -> float:
