@@ -8,7 +8,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.servers import eventually
 
-PATIENCE_MS = 150_000  # it only decides how late a failure shows
+PATIENCE_MS = 90_000  # it only decides how late a failure shows
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -42,7 +42,7 @@ class Tab:
         return self.page.locator("body").inner_text()
 
     def link(self, name):
-        return self.page.get_by_role("link", name=name, exact=True).first
+        return self.page.get_by_role("link", name=name, exact=True).last  # the menu comes first
 
     def follow(self, *names):
         for name in names:

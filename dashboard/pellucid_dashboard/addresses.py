@@ -39,6 +39,12 @@ def register(pages: "dict[str, st.Page]", current: str) -> None:
     st.session_state["page"] = current
 
 
+def jumps() -> int:
+    """How often `go` has been called for this tab."""
+    return st.session_state.get("jumps", 0)
+
+
 def go(page: str, **parameters: Parameter) -> NoReturn:
     query = {name: str(value) for name, value in parameters.items() if value not in (None, "")}
+    st.session_state["jumps"] = jumps() + 1
     st.switch_page(st.session_state[_PAGES][page], query_params=query)

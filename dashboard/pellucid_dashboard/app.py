@@ -67,7 +67,8 @@ def _frame(client: Client, path: str) -> None:
         if page.under is None and client.user.may(page.role)
     ]
     layout.part("menu", entries, f"/{PAGES[path].under or path}", client.user, form_token(session.token()))
-    st.html(f"<script>{SCRIPT}</script>", unsafe_allow_javascript=True)
+    # The script runs again, and so scrolls to the top, whenever its text changes.
+    st.html(f"<script>{SCRIPT}// {addresses.jumps()}</script>", unsafe_allow_javascript=True)
     session.show_confirmation()
 
 

@@ -136,6 +136,7 @@ def test_from_a_box_on_a_new_image_to_a_diagnosis_in_words(site, tab_of, tmp_pat
     tab.choose("Margin", "indistinct")
     tab.press("Diagnose with these words")
     tab.page.wait_for_url(f"**/case?id={first.id + 1}")
+    expect(tab.page.locator(".verdict")).to_be_in_viewport()
     assert site.client.explanation(first.id + 1).case.values["given:margin"] == "indistinct"
     assert_never_loaded_torch(site)
 

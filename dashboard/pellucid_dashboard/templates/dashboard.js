@@ -1,3 +1,5 @@
+document.querySelector(".stMain").scrollTo(0, 0);
+
 if (!window.pellucidListens) {
   window.pellucidListens = true;
 
@@ -7,7 +9,7 @@ if (!window.pellucidListens) {
     if (!link || link.pathname.startsWith("/files/")) return;
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    if (link.pathname !== location.pathname) document.querySelector(".stMain").scrollTo(0, 0);
+    if (!link.closest(".tabs, .pills")) document.querySelector(".stMain").scrollTo(0, 0);
     history.pushState(null, "", link.href);
     dispatchEvent(new PopStateEvent("popstate"));
   });
