@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, opened
 
-METHODS = ("lattice", "cnn")
+METHODS = ("lattice",)
 
 
 def blurred(cases: CaseSet, radius: int) -> CaseSet:

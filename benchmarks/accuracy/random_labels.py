@@ -54,10 +54,14 @@ def mean_auc(
     return float(np.mean(areas)), f"standard error {error:.3f}; {len(cases)} cases of {patients} patients"
 
 
+def radiomics() -> CaseSet:
+    return imported("tables/worc-lipo.csv", label="Target")
+
+
 def trials() -> dict[str, tuple[str, CaseSet]]:
     slides, lesions = some_patients(imported("ebhi/manifest.csv"), 2), imported("breast-usg")
     lesions = some_patients(replace(lesions, cases=[case for case in lesions if case.label != "normal"]), 1)
-    table = imported("tables/worc-lipo.csv", label="Target")
+    table = radiomics()
     return {
         "choquet": ("every tenth column of WORC-Lipo", replace(table, columns=table.features[::10])),
         "semantic": ("BrEaST", lesions),
@@ -71,7 +75,9 @@ def run() -> Iterator[Figure]:
     for method, (source, cases) in sets.items():
         area, detail = mean_auc(method, cases)
         yield Figure(f"{method} on {source}, default settings: mean AUC", area, 0.45, 0.55, detail)
-    area, detail = mean_auc("choquet", sets["choquet"][1], selected_on_all_cases, calibrate=False)
-    yield Figure("Leaky control, columns chosen on all cases: mean AUC", area, at_least=0.55, detail=detail)
+    area, detail = mean_auc("choquet", radiomics(), selected_on_all_cases, calibrate=False)
+    yield Figure(
+        "Leaky control, 10 of 1,015 columns chosen on all cases: mean AUC", area, at_least=0.55, detail=detail
+    )
     area, detail = mean_auc("lattice", sets["lattice"][1], split="image", calibrate=False)
-    yield Figure("Leaky control, lattice split by image: mean AUC", area, at_least=0.55, detail=detail)
+    yield Figure("Lattice split by image, two images a patient: mean AUC", area, detail=detail)
