@@ -13,6 +13,8 @@ from pellucid.methods import settings_class
 from pellucid_dashboard.settings_form import label_of
 from playwright.sync_api import expect
 
+from tests.servers import eventually
+
 
 def setting(name):
     return label_of(name, settings_class("lattice").model_fields[name])
@@ -53,7 +55,9 @@ def test_from_slides_to_a_diagnosis_with_its_picture(site, tab_of, tmp_path):
     tab.page.locator(".confusion a").first.click()
     tab.sees(f"{run.outcome.confusion[0][0]} cases, the most confident first")
     tab.follow("How it decides")
-    for section in tab.page.locator(".pills a").all_inner_texts():
+    tab.fill("Pattern 1", "round glands")
+    eventually(lambda: site.client.run(run).names == {"pattern 1": "round glands"})
+    for section in reversed(tab.page.locator(".pills a").all_inner_texts()):
         tab.follow(section)
         assert tab.page.locator(".problem").all_inner_texts() == []
     tab.follow("Lattice")

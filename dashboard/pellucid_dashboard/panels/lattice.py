@@ -18,9 +18,11 @@ from pellucid.vision.zoo import VARIANTS
 from pellucid_dashboard.blocks import draw, literal, sentences
 from pellucid_dashboard.explaining import explain_again
 from pellucid_dashboard.keeping import run_shelf
+from pellucid_dashboard.layout import choose
 from pellucid_dashboard.panels.lattice_explorer import lattice_tab, what_if
 
 _LONGEST_NAME = 80
+_AT_ONCE = 4
 
 
 def run_tabs(client: Client, run: Run) -> dict[str, Callable[[], None]]:
@@ -36,9 +38,9 @@ def case_panel(client: Client, run: Run, explanation: Explanation) -> None:
     if evidence.image is None or not client.user.may("member"):
         return
     has_exact = Findings.from_document(run.trained.findings).extractor == "patterns"
-    kinds = {"exact": "exact", **VARIANTS} if has_exact else VARIANTS
+    kinds = [*([("exact", "exact")] if has_exact else []), *VARIANTS.items()]
     with st.container(horizontal=True):
-        for kind, title in kinds.items():
+        for kind, title in kinds:
             if kind != evidence.image.kind and st.button(f"Show {title} maps", type="tertiary"):
                 explain_again(client, explanation, options={"variant": kind})
 
@@ -55,7 +57,8 @@ def _name_attributes(client: Client, run: Run) -> None:
         "Name what you see and press Enter. The name then shows in every rule and report.", "note"
     )
     draw([*overview_blocks(findings, display), invitation], f"attributes {run.id}")
-    for place, attribute in enumerate(findings.attributes):
+    for place in _places_shown(len(findings.attributes)):
+        attribute = findings.attributes[place]
         left, right = st.columns([2, 5] if attribute.in_images else [1, 1], vertical_alignment="center")
         key, name = f"name {run.id} {attribute.id}", run.names.get(attribute.id, "")
         typed = left.text_input(
@@ -74,6 +77,15 @@ def _name_attributes(client: Client, run: Run) -> None:
         if attribute.gallery:
             with right:
                 shelf.draw(f"{key} gallery", partial(_gallery, run.trained, attribute))
+
+
+def _places_shown(count: int) -> range:
+    """A few at a time, since each row's widgets and pictures are sent again at every click."""
+    if count <= _AT_ONCE:
+        return range(count)
+    pages = [range(start, min(start + _AT_ONCE, count)) for start in range(0, count, _AT_ONCE)]
+    titles = {f"{page.start + 1} to {page.stop}" if len(page) > 1 else str(page.stop): page for page in pages}
+    return titles[choose(list(titles), "attributes", ["id", "tab", "view"], "pills")]
 
 
 def _gallery(run: Run, attribute: Attribute) -> list[Block]:
