@@ -5,11 +5,13 @@ import pytest
 from pellucid.cases import Case, CaseSet, Column, Picture
 from pellucid.errors import InputError
 from pellucid.fca.selection import closest_correlations
+from pellucid.methods import open_method, settings_class
 from pellucid.methods.lattice import sight
 from pellucid.methods.lattice.pattern_fitting import _probes
 from pellucid.methods.lattice.patterns import Sorter
 from pellucid.methods.lattice.stored import Evidence
 from pellucid.pixels import MemoryPixels
+from pellucid.study import cross_validate
 from sklearn.linear_model import Ridge
 
 
@@ -172,3 +174,14 @@ def test_cases_that_are_all_alike_are_refused(fit, tissue):
 def test_only_features_can_be_attributes(open_lattice, tissue, given, message):
     with pytest.raises(InputError, match=message):
         open_lattice(**given).settings.check_cases(tissue)
+
+
+def test_a_cnn_runs_network_can_feed_the_lattice(fit, open_lattice, tissue):
+    given = {"backbone": "test_resnet", "weights": "random", "image_size": 64, "epochs": 1, "folds": 2}
+    settings = settings_class("cnn").parse(given | {"calibrate": False})
+    cnn = cross_validate(open_method("cnn", settings, open_lattice().workspace), tissue, settings)
+    parts = cnn.models["final"].saved.parts
+    model = fit(tissue, parts)
+    assert model.save().parts["backbone"] == parts["backbone"]
+    assert model.images.sight.encoder.framing.size == 64
+    assert np.mean(model.predict(tissue).predicted == [case.label == "malignant" for case in tissue]) > 0.75
