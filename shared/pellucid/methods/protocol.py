@@ -54,6 +54,7 @@ class Prediction:
     scores: NDArray[np.float64]  # (cases, classes); rows sum to 1
     predicted: Rows  # a class with the largest score: ties are the method's to break
     embedding: NDArray[np.float32]  # (cases, d), finite; finds similar cases and unfamiliar input
+    cautions: Sequence[str] = ()  # if any, one per case and "" for none, such as a mismatch of scale
 
 
 @dataclass(frozen=True)
