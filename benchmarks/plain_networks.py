@@ -8,11 +8,6 @@ import numpy as np
 import timm
 import torch
 from numpy.typing import NDArray
-from pellucid import data
-from pellucid.cases import Case, CaseSet, Picture
-from pellucid.evaluation.splits import inner_splits
-from pellucid.methods.protocol import Task
-from pellucid.pixels import Pixels
 from PIL import Image
 from pytorch_grad_cam import GradCAM, GradCAMPlusPlus
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
@@ -20,6 +15,11 @@ from torch import Tensor, nn
 from torchvision import transforms
 
 from benchmarks.harness import real_data
+from pellucid import data
+from pellucid.cases import Case, CaseSet, Picture
+from pellucid.evaluation.splits import inner_splits
+from pellucid.methods.protocol import Task
+from pellucid.pixels import Pixels
 
 
 class FilePixels:

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from pellucid.results import Estimate, Outcome
-
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.results import Estimate, Outcome
 
 
 def run() -> Iterator[Figure]:

@@ -13,13 +13,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from pellucid.cache import ArrayCache
-from pellucid.cases import CaseSet
-from pellucid.methods.cnn.method import Method
-from pellucid.methods.cnn.model import CnnModel
-from pellucid.methods.cnn.settings import Settings
-from pellucid.methods.protocol import Workspace
-from pellucid.vision.zoo import ZOO
 
 from benchmarks.harness import Figure
 from benchmarks.plain_networks import (
@@ -30,6 +23,13 @@ from benchmarks.plain_networks import (
     plain_transform,
     task_of,
 )
+from pellucid.cache import ArrayCache
+from pellucid.cases import CaseSet
+from pellucid.methods.cnn.method import Method
+from pellucid.methods.cnn.model import CnnModel
+from pellucid.methods.cnn.settings import Settings
+from pellucid.methods.protocol import Workspace
+from pellucid.vision.zoo import ZOO
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
-from pellucid.methods.cnn.method import Method
-from pellucid.methods.cnn.settings import Settings
-from pellucid.vision.checks import likeness
-from pellucid.vision.zoo import VARIANTS, ZOO
 from PIL import Image
 
 from benchmarks.harness import Figure
 from benchmarks.plain_networks import plain_model, plain_transform, plain_twin, task_of
 from benchmarks.studies import imported, workspace
+from pellucid.methods.cnn.method import Method
+from pellucid.methods.cnn.settings import Settings
+from pellucid.vision.checks import likeness
+from pellucid.vision.zoo import VARIANTS, ZOO
 
 
 def run() -> Iterator[Figure]:

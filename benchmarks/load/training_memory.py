@@ -8,14 +8,14 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.harness import Figure
 from pellucid.cache import ArrayCache
 from pellucid.cases import Case, CaseSet, Picture
 from pellucid.methods import open_method, settings_class
 from pellucid.methods.protocol import Workspace
 from pellucid.pixels import Pixels
 from pellucid.study import cross_validate
-
-from benchmarks.harness import Figure
 
 _SIDE = 224  # so that 20,000 images, if they were held, would take 3 GB
 _SMALL = {"backbone": "test_resnet", "weights": "random", "image_size": 32, "layer": "last", "test_views": 1}

@@ -7,12 +7,11 @@ random weights, so that it needs no more downloads than the other benchmarks.
 import time
 from collections.abc import Iterator
 
-from pellucid.methods.cnn.method import Method
-from pellucid.methods.cnn.settings import PRESETS, Settings
-
 from benchmarks.harness import Figure
 from benchmarks.plain_networks import task_of
 from benchmarks.studies import imported, workspace
+from pellucid.methods.cnn.method import Method
+from pellucid.methods.cnn.settings import PRESETS, Settings
 
 _UNTRAINED = ("vgg19", "mobilenet")
 

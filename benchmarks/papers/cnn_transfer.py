@@ -9,16 +9,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+
+from benchmarks.accuracy.cnn import in_points
+from benchmarks.harness import Figure
+from benchmarks.studies import imported, opened, study
 from pellucid.cases import CaseSet
 from pellucid.results import FINAL
 from pellucid.study import Study, cross_validate
 from pellucid.study.diagnosing import Diagnoser
 from pellucid.study.external import evaluate
 from pellucid.study.records import Ancestry
-
-from benchmarks.accuracy.cnn import in_points
-from benchmarks.harness import Figure
-from benchmarks.studies import imported, opened, study
 
 
 def run() -> Iterator[Figure]:

@@ -7,11 +7,10 @@ PELLUCID_FULL=1 each network trains by the paper's preset, which wants a GPU.
 import os
 from collections.abc import Iterator
 
-from pellucid.errors import InputError
-
 from benchmarks.accuracy.cnn import in_points
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.errors import InputError
 
 _ON_BRACS = {"efficientnet": 67.4, "resnet50": 71.6, "vgg16": 72.7, "vgg19": 73.1, "mobilenet": 73.1}
 _PLAIN = {"flip": False, "rotation": 0, "zoom": 0, "brightness": 0, "stain_jitter": 0, "test_views": 1}

@@ -5,13 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from pellucid.cache import ArrayCache
-from pellucid.cases import CaseSet
-from pellucid.methods.imaging.encoder import Encoder
-from pellucid.methods.imaging.settings import ImageSettings
-from pellucid.methods.protocol import Workspace
-from pellucid.vision.gradcam import class_activation_maps
-from pellucid.vision.zoo import ZOO
 from PIL import Image
 from torch import nn
 
@@ -23,6 +16,13 @@ from benchmarks.plain_networks import (
     plain_model,
     plain_transform,
 )
+from pellucid.cache import ArrayCache
+from pellucid.cases import CaseSet
+from pellucid.methods.imaging.encoder import Encoder
+from pellucid.methods.imaging.settings import ImageSettings
+from pellucid.methods.protocol import Workspace
+from pellucid.vision.gradcam import class_activation_maps
+from pellucid.vision.zoo import ZOO
 
 
 def run() -> Iterator[Figure]:

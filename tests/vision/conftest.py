@@ -1,4 +1,5 @@
 import pytest
+
 from pellucid.cache import ArrayCache
 from pellucid.data import synthetic
 from pellucid.methods.protocol import Workspace

@@ -6,6 +6,7 @@ import pytest
 import safetensors.torch
 import timm
 import torch
+
 from pellucid.errors import InputError, LimitError
 from pellucid.methods.imaging.settings import ImageSettings
 from pellucid.vision.augmentation import DRAWS, Augmentation

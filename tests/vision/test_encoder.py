@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pellucid.cache import ArrayCache
 from pellucid.cases import Case, CaseSet, Picture
 from pellucid.errors import InputError

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from pellucid.plots.heatmaps import NO_EVIDENCE, heatmap_figure, overlay
 from pellucid.vision.checks import faithfulness, mask_agreement
 

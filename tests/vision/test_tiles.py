@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from skimage.color import rgb2hed
+
 from pellucid.errors import LimitError
 from pellucid.vision.augmentation import DRAWS, Augmentation
 from pellucid.vision.colour import normalise
 from pellucid.vision.geometry import Layout, tile_boxes, turn
 from pellucid.vision.streams import in_batches, prefetch
 from pellucid.vision.tiles import cut_tiles
-from skimage.color import rgb2hed
 
 RNG = np.random.default_rng(0)
 

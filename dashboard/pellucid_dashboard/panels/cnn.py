@@ -1,12 +1,12 @@
 """Widgets of the `cnn` method: a closer look at any class's heatmap, and its faithfulness check."""
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.methods.cnn.evidence import Evidence
 from pellucid.reports.elements import Heading
 from pellucid.store.reading import Explanation, Run
 from pellucid.vision.zoo import VARIANTS
-
 from pellucid_dashboard.blocks import show
 from pellucid_dashboard.explaining import explain_again
 

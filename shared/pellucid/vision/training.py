@@ -32,7 +32,7 @@ class Schedule:
     patience: int  # epochs without a lower validation loss before stopping; 0 never stops early
     head_penalty: float = 0.0  # on the squared weights of each member
     anneal: bool = True  # lower the rate along a cosine
-    learn_norms: bool = False  # batch norms follow the batches, as they must when starting from nothing
+    learn_norms: bool = False  # batch norms follow the batches
 
 
 @dataclass

@@ -104,19 +104,21 @@ class Fitting:
         backbone.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         body = Tail(backbone) if feed.level == "trunk" else backbone.requires_grad_()
         schedule = self._schedule(settings.epochs, _SCRATCH_RATE if scratch else _TUNING_RATE)
+        # A head trained first relies on the norms' statistics. Without one, free norms steady large steps.
+        norms = settings.training == "full" and "head" not in self.histories
         trainer = Trainer(
             body,
             self.head,
             feed,
             self.lessons,
-            replace(schedule, learn_norms=scratch),
+            replace(schedule, learn_norms=norms),
             self.task.seed + 1,
             training_dtype(body, self.device, settings.precision),
             _augmentation(settings),
         )
         self._train("layers", trainer, progress)
         if trainer.history.kept:
-            changed = {name: t.cpu().numpy() for name, t in learned_tensors(backbone.model, scratch).items()}
+            changed = {name: t.cpu().numpy() for name, t in learned_tensors(backbone.model, norms).items()}
             self.encoder = self.encoder.with_weights(self.encoder.weights.tuned(changed))
 
     def _schedule(self, epochs: int, usual_rate: float) -> Schedule:

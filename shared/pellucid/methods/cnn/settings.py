@@ -121,6 +121,8 @@ class Settings(ImageSettings):
                 values |= preset._asdict()
         two_phases = given.get("training") == "last_block"
         values["head_epochs"] = given.get("epochs", values.get("epochs", 20)) if two_phases else 0
+        if two_phases:  # the paper gives no rate for this, and MobileNet's own would wreck the trained head
+            values["learning_rate"] = 1e-5
         if backbone.startswith("inception_v3"):
             values["normalisation"] = "global"
         if not given.keys() & {"folds", "leave_one_out"} and given.get("split") != "given":
