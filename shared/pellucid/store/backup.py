@@ -107,7 +107,7 @@ def _last_ids(connection: Connection) -> dict[str, int]:
     """Counters, not maxima, so that a deleted run's number is not given out again after a restore."""
     if connection.dialect.name == "sqlite":
         return {
-            name: last for name, last in connection.execute(text("SELECT name, seq FROM sqlite_sequence"))
+            row.name: row.seq for row in connection.execute(text("SELECT name, seq FROM sqlite_sequence"))
         }
     query = text("SELECT sequencename, last_value FROM pg_sequences WHERE schemaname = current_schema()")
     return {name.removesuffix("_id_seq"): last for name, last in connection.execute(query) if last}

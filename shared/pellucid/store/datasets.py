@@ -208,4 +208,6 @@ def _check_name(connection: Connection, name: str) -> None:
 
 def _dataset(row: Row[Any]) -> Dataset:
     classes = {label: ClassCount(**count) for label, count in row.counts["classes"].items()}
-    return Dataset(**row._asdict() | {"counts": Counts(**row.counts | {"classes": classes})})
+    values = row._asdict()
+    values["counts"] = Counts(**row.counts | {"classes": classes})
+    return Dataset(**values)

@@ -100,7 +100,7 @@ class Jobs:
             row = connection.execute(_JOB.where(jobs.c.id == job_id)).first()
         if row is None:
             raise NotFoundError(f"There is no job {job_id}. `pellucid jobs` lists them.")
-        return Job(*row)
+        return Job(**row._asdict())
 
     def page(
         self,
@@ -116,7 +116,7 @@ class Jobs:
         if kinds:
             query = query.where(jobs.c.kind.in_(kinds))
         with self._database.read() as connection:
-            return [Job(*row) for row in connection.execute(query)]
+            return [Job(**row._asdict()) for row in connection.execute(query)]
 
     def log(self, job_id: int) -> list[tuple[float, str]]:
         query = select(job_logs.c.created, job_logs.c.line).where(job_logs.c.job_id == job_id)
@@ -130,7 +130,7 @@ class Jobs:
     def waiting(self) -> dict[str, int]:
         query = select(jobs.c.queue, func.count()).where(jobs.c.state == "queued").group_by(jobs.c.queue)
         with self._database.read() as connection:
-            return dict.fromkeys(QUEUES, 0) | dict(connection.execute(query).tuples().all())
+            return dict.fromkeys(QUEUES, 0) | {row[0]: row[1] for row in connection.execute(query)}
 
     def trained(self, family: str) -> int:
         """Runs ever trained on a data set and its versions, deleted ones too."""
@@ -143,7 +143,7 @@ class Jobs:
         query = _JOB.where(jobs.c.family == family, jobs.c.kind == "evaluate", jobs.c.state == "done")
         with self._database.read() as connection:
             rows = connection.execute(query.where(jobs.c.dataset_id == dataset_id).order_by(jobs.c.id))
-            return [Job(*row) for row in rows]
+            return [Job(**row._asdict()) for row in rows]
 
     def cancel(self, job_id: int) -> Job:
         """The worker notices at its next heartbeat, and nothing that the job writes counts from now on."""

@@ -18,6 +18,6 @@ def open_cases(store: Store, dataset: Dataset) -> tuple[CaseSet, dict[str, str]]
     withheld = {}
     for lock in locks:
         marks = Identities(store.datasets.cases(lock.id), lock.cohort).marks()
-        for row in np.flatnonzero(identities.among(marks)):
+        for row in np.flatnonzero(identities.among(marks)).tolist():
             withheld[cases[row].key] = f"Locked away in {lock.name}."
     return cases.take(row for row, case in enumerate(cases) if case.key not in withheld), withheld

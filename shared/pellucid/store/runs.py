@@ -50,7 +50,7 @@ class ModelRecord:
 
 _SUMMARY = select(
     *(runs.c[field.name] for field in fields(RunSummary) if field.name in runs.c),
-    func.coalesce(run_notes.c.note, ""),
+    func.coalesce(run_notes.c.note, "").label("note"),
 ).select_from(runs.outerjoin(run_notes))
 
 
@@ -97,7 +97,7 @@ class Runs:
             for batch in batches(row.id for row in rows):
                 for run_id, tag in connection.execute(select(run_tags).where(run_tags.c.run_id.in_(batch))):
                     tags[run_id].append(tag)
-        return [RunSummary(*row, tuple(sorted(tags[row.id]))) for row in rows]
+        return [RunSummary(**row._asdict(), tags=tuple(sorted(tags[row.id]))) for row in rows]
 
     def field(self, run_id: int, name: Literal["outcome", "findings", "provenance", "columns"]) -> Any:
         with self._database.read() as connection:
