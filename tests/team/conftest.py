@@ -3,8 +3,8 @@ from contextlib import ExitStack, closing, suppress
 
 import psutil
 import pytest
-from pellucid import Client
 
+from pellucid import Client
 from tests import servers
 from tests.conftest import started
 from tests.tables import write_table

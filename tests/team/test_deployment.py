@@ -10,9 +10,9 @@ from pathlib import Path
 import fsspec
 import pytest
 import yaml
+
 from pellucid import Client
 from pellucid.data.examples import write_tissue
-
 from tests.servers import PELLUCID, clean_environment, eventually, free_port, kill_tree, listens
 
 COMPOSE_FILE = Path(__file__).parents[2] / "docker-compose.yml"
@@ -95,7 +95,7 @@ def test_the_compose_commands_serve_a_team_from_separate_homes(
         assert explanation.diagnosis.predicted == case.predicted
         assert {job.worker for job in client.jobs()} == {worker.name for worker in client.workers()}
 
-        assert urllib.request.urlopen(f"http://127.0.0.1:{port}/healthz").status == 200
+        assert urllib.request.urlopen(f"http://127.0.0.1:{port}/healthz").status == 204
         health_check = [*PELLUCID, *SERVICES["training-worker"]["healthcheck"]["test"][2:]]
         subprocess.run(health_check, env=environments["training-worker"], check=True)
         checks = json.loads(

@@ -8,9 +8,9 @@ import time
 
 import psutil
 import pytest
+
 from pellucid.broker import open_broker
 from pellucid.errors import UnavailableError
-
 from tests.servers import eventually
 
 
