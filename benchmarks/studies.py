@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from benchmarks.harness import real_data
 from pellucid import data
 from pellucid.cache import ArrayCache
 from pellucid.cases import CaseSet
@@ -14,8 +15,6 @@ from pellucid.methods.protocol import Method, Workspace
 from pellucid.methods.settings import RunSettings
 from pellucid.pixels import MemoryPixels
 from pellucid.study import Study, cross_validate
-
-from benchmarks.harness import real_data
 
 
 @cache

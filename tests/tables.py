@@ -1,6 +1,7 @@
 """A small synthetic feature table, for tests whose subject is not a method."""
 
 import numpy as np
+
 from pellucid.spreadsheets import csv_text
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from PIL import Image
+
+from benchmarks.harness import Figure, seconds
+from benchmarks.studies import imported
 from pellucid.cases import Case, CaseSet, Picture
 from pellucid.data.fingerprints import fingerprint
 from pellucid.methods.settings import RunSettings
 from pellucid.pixels import MemoryPixels, Pixels, pixel_hash
 from pellucid.study.checks import audit, check_trainable
-from PIL import Image
-
-from benchmarks.harness import Figure, seconds
-from benchmarks.studies import imported
 
 
 def resaved(pixels: Pixels) -> Pixels:

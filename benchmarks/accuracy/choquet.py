@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from sklearn.datasets import load_breast_cancer
+
+from benchmarks.harness import Figure, real_data
+from benchmarks.studies import imported, study
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.choquet import ChoquetSelector
 from pellucid.methods.choquet.comparisons import CHOQUET, OWN, Comparison
 from pellucid.pixels import MemoryPixels
 from pellucid.study import Study
-from sklearn.datasets import load_breast_cancer
-
-from benchmarks.harness import Figure, real_data
-from benchmarks.studies import imported, study
 
 _DRAWS = 100
 _SHUFFLES = 20

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from pellucid.evaluation.groups import equal_weights
 
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.evaluation.groups import equal_weights
 
 
 def run() -> Iterator[Figure]:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 
 import numpy as np
-from pellucid.evaluation.groups import Rows
-from pellucid.evaluation.intervals import Bootstrap
-from pellucid.evaluation.metrics import Scored, auc, share
 from scipy.special import ndtr, ndtri
 
 from benchmarks.harness import Figure
+from pellucid.evaluation.groups import Rows
+from pellucid.evaluation.intervals import Bootstrap
+from pellucid.evaluation.metrics import Scored, auc, share
 
 DRAWS = 5000 if os.environ.get("PELLUCID_FULL") else 1000
 # The share of a score's variance that belongs to the patient: none, some, most, and all of it.

@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from benchmarks.harness import Figure
+from benchmarks.studies import imported, opened, study
 from pellucid.cases import CaseSet
 from pellucid.methods.lattice.model import LatticeModel
 from pellucid.methods.lattice.stored import Findings
@@ -11,10 +15,6 @@ from pellucid.pixels import as_bytes
 from pellucid.results import FINAL, fold_name
 from pellucid.study import Study, cross_validate
 from pellucid.vision.geometry import resample
-from scipy.ndimage import distance_transform_edt
-
-from benchmarks.harness import Figure
-from benchmarks.studies import imported, opened, study
 
 SETS = (("Warwick-QU", "warwick-qu", 95), ("EBHI", "ebhi/manifest.csv", 88))
 MASKED_ATTRIBUTES = 300

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from pellucid.cases import Case, CaseSet, Column
-from pellucid.pixels import MemoryPixels
 from sklearn.datasets import load_breast_cancer
 
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.cases import Case, CaseSet, Column
+from pellucid.pixels import MemoryPixels
 
 
 def wisconsin() -> CaseSet:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+
+from benchmarks.harness import Figure
+from benchmarks.studies import imported
 from pellucid.cases import Box, CaseSet
 from pellucid.data import synthetic
 from pellucid.lesions import segment
 from pellucid.lesions.boxes import Mask, loose_box
 from pellucid.pixels import MemoryPixels, Pixels
-
-from benchmarks.harness import Figure
-from benchmarks.studies import imported
 
 LOOSE = 0.3
 

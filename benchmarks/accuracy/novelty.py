@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from pellucid.cases import Case, CaseSet
-from pellucid.results import FINAL, fold_name
-from pellucid.study import cross_validate
-from pellucid.study.diagnosing import Diagnoser
 from PIL import Image, ImageFilter
 
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, opened
+from pellucid.cases import Case, CaseSet
+from pellucid.results import FINAL, fold_name
+from pellucid.study import cross_validate
+from pellucid.study.diagnosing import Diagnoser
 
 METHODS = ("lattice",)
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pellucid.cases import CaseSet
-from pellucid.evaluation.groups import number
 
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.cases import CaseSet
+from pellucid.evaluation.groups import number
 
 DRAWS = 20
 PATIENTS = 100

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pellucid.methods.semantic.findings import WordFindings
-from pellucid.study import Study
-
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.methods.semantic.findings import WordFindings
+from pellucid.study import Study
 
 REPEATS = 3
 TABLES = {

@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
+
+from benchmarks.harness import Figure
 from pellucid.data import read_dataset
 from pellucid.data.fingerprints import fingerprint, near_duplicates
 from pellucid.errors import InputError
 from pellucid.pixels import Pixels, pixel_hash
-from PIL import Image
-
-from benchmarks.harness import Figure
 
 MEMORY_CAP = 2 * 2**30
 

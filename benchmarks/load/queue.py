@@ -9,9 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
-from pellucid import Client
-
 from benchmarks.harness import Figure
+from pellucid import Client
 from tests.servers import Postgres, Redis, kill_tree, start_worker
 from tests.tables import write_table
 

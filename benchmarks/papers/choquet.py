@@ -8,11 +8,11 @@ import os
 from collections.abc import Iterator
 
 import numpy as np
-from pellucid.cases import CaseSet
-from pellucid.methods.choquet.comparisons import ALL, CHOQUET, SELECTED, Comparison
 
 from benchmarks.accuracy.choquet import fusco, quick_study, wdbc
 from benchmarks.harness import Figure
+from pellucid.cases import CaseSet
+from pellucid.methods.choquet.comparisons import ALL, CHOQUET, SELECTED, Comparison
 
 _TABLE_4 = {"SFS": 0.92, "SFFS": 0.93, "SBS": 0.89, "SFBS": 0.86, CHOQUET: 0.99}
 _TABLE_12 = {

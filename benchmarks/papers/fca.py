@@ -6,10 +6,9 @@ The networks are frozen ImageNet ones: the paper's pretraining on BreakHis is no
 import os
 from collections.abc import Iterator
 
-from pellucid.methods.lattice.stored import Findings
-
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.methods.lattice.stored import Findings
 
 PUBLISHED = {"inception_v3": 95.23, "vgg16": 80.95, "resnet50": 69.04}
 SPLITS = {"image": {"split": "image", "test_size": 0.25, "repeats": 10}, "patient": {"repeats": 4}}

@@ -6,11 +6,10 @@ Its lesions are private, and from other modalities. With PELLUCID_FULL=1 the fol
 import os
 from collections.abc import Iterator
 
-from pellucid.methods.choquet.comparisons import Comparison
-from pellucid.methods.semantic.findings import KIND_TITLES, WordFindings
-
 from benchmarks.harness import Figure
 from benchmarks.studies import imported, study
+from pellucid.methods.choquet.comparisons import Comparison
+from pellucid.methods.semantic.findings import KIND_TITLES, WordFindings
 
 _WORDS_ROW = {"KNN": 0.93, "ANN": 0.97, "SVM": 0.99, "Decision tree": 0.99}
 

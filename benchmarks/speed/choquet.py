@@ -4,14 +4,14 @@ import statistics
 from collections.abc import Iterator
 
 import numpy as np
-from pellucid.choquet import Capacity, ChoquetSelector
-from pellucid.choquet.capacity import Floats
 from shapiq import ExactComputer
 from sklearn.datasets import load_breast_cancer
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.naive_bayes import GaussianNB
 
 from benchmarks.harness import Figure, seconds, speed_up
+from pellucid.choquet import Capacity, ChoquetSelector
+from pellucid.choquet.capacity import Floats
 
 
 def run() -> Iterator[Figure]:

@@ -5,11 +5,11 @@ from tempfile import TemporaryDirectory
 
 import timm
 import torch
-from pellucid import Client
 from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from benchmarks.harness import Figure, real_data, seconds
+from pellucid import Client
 from tests.servers import eventually, running_server, workers_ready
 
 

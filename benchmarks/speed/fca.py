@@ -5,13 +5,13 @@ from functools import partial
 
 import fim
 import numpy as np
+
+from benchmarks.harness import Figure, real_data, seconds, speed_up
 from pellucid.errors import LimitError
 from pellucid.fca import Context, Lattice, read_context
 from pellucid.fca.bitsets import Flags
 from pellucid.fca.excerpts import excerpt
 from pellucid.plots.hasse import hasse_figure, lay_out
-
-from benchmarks.harness import Figure, real_data, seconds, speed_up
 
 RANDOM_CONTEXTS = [(1000, 16, 0.5), (2000, 32, 0.25), (5000, 20, 0.4)]
 

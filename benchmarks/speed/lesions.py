@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-from pellucid.cases import Box
-from pellucid.lesions import describe, segment
-from pellucid.lesions.boxes import Mask, loose_box
-from pellucid.lesions.windows import as_grey
 from skimage.segmentation import morphological_chan_vese
 
 from benchmarks.accuracy.lesions import LOOSE, Lesion, dice, ellipse, read_lesions
 from benchmarks.harness import Figure, seconds, speed_up
+from pellucid.cases import Box
+from pellucid.lesions import describe, segment
+from pellucid.lesions.boxes import Mask, loose_box
+from pellucid.lesions.windows import as_grey
 
 ITERATIONS = 35  # as in scikit-image's own example
 

@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.harness import Figure, real_data, seconds
 from pellucid import Client
 from pellucid.methods import settings_class
-
-from benchmarks.harness import Figure, real_data, seconds
 from tests.servers import PELLUCID, clean_environment, running_server, workers_ready
 
 

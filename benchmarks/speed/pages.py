@@ -9,16 +9,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pellucid import Client
-from pellucid.data.examples import write_tissue
-from pellucid.store import tables
-from pellucid.store.datasets import Dataset, ImportReport, NewDataset
-from pellucid_dashboard.web.server import OPTIONS
 from playwright.sync_api import Browser, Page
 from sqlalchemy import Table, select
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.harness import Figure
+from pellucid import Client
+from pellucid.data.examples import write_tissue
+from pellucid.store import tables
+from pellucid.store.datasets import Dataset, ImportReport, NewDataset
+from pellucid_dashboard.web.server import OPTIONS
 from tests import browsers, servers
 
 _ROUNDS = 3

@@ -4,6 +4,7 @@ from typing import NoReturn
 from urllib.parse import urlencode
 
 import streamlit as st
+
 from pellucid.errors import NotFoundError
 
 Parameter = str | int | None

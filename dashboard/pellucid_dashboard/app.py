@@ -5,11 +5,11 @@ from functools import partial
 from importlib import import_module
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.errors import AccessError
 from pellucid.reports.elements import Phrase
 from pellucid.store.accounts import Role
-
 from pellucid_dashboard import addresses, layout, session
 from pellucid_dashboard.blocks import sentences
 from pellucid_dashboard.markup import LOGO, SCRIPT, STYLE

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 
 import streamlit as st
+
 from pellucid.errors import PellucidError
 from pellucid.plots.blocks import Chart
 from pellucid.reports.elements import Element, Problem, Row

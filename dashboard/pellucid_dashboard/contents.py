@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import streamlit as st
+
 from pellucid.cases import Case, Column, Role
 from pellucid.evaluation.classes import order_classes, positive_class
 from pellucid.pixels import Pixels

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import streamlit as st
+
 from pellucid.client.deleting import Deletion
 from pellucid.reports.elements import Bullets, Heading
-
 from pellucid_dashboard.addresses import Parameter, go
 from pellucid_dashboard.blocks import show
 from pellucid_dashboard.keeping import forget_all

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
+
 from pellucid.cases import Value
 from pellucid.client import Client
 from pellucid.reports.elements import Problem
 from pellucid.store.jobs import Job
 from pellucid.store.reading import Explanation
-
 from pellucid_dashboard.addresses import address, go
 from pellucid_dashboard.blocks import sentences, show
 from pellucid_dashboard.layout import Action, links

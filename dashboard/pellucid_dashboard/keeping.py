@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.reports.elements import Element
 from pellucid.store.datasets import Dataset
 from pellucid.store.reading import Run
 from pellucid.store.runs import RunSummary
-
 from pellucid_dashboard.blocks import draw_pieces, prepare
 
 Subject = TypeVar("Subject")

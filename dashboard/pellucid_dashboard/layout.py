@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal, TypeVar
 
 import streamlit as st
-from pellucid.reports.elements import Phrase
 
+from pellucid.reports.elements import Phrase
 from pellucid_dashboard.addresses import address, here, optional_number
 from pellucid_dashboard.blocks import sentences
 from pellucid_dashboard.markup import templates

@@ -11,7 +11,6 @@ from pellucid.results import Diagnosis
 from pellucid.store.explanations import ExplanationRecord
 from pellucid.store.jobs import Job
 from pellucid.store.runs import RunSummary
-
 from pellucid_dashboard.addresses import address
 from pellucid_dashboard.layout import when
 from pellucid_dashboard.picking import method_title

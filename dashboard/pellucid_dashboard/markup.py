@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 from jinja2 import ChoiceLoader, PackageLoader
+
 from pellucid.reports import markup
 
 templates = markup.templates.overlay(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.errors import InputError
 from pellucid.methods import settings_class

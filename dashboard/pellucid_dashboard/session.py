@@ -1,8 +1,8 @@
 """Who is at the browser."""
 
 import streamlit as st
-from pellucid.client import Client
 
+from pellucid.client import Client
 from pellucid_dashboard.blocks import literal
 from pellucid_dashboard.web.cookies import cookie_name
 

@@ -5,8 +5,9 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import streamlit as st
-from pellucid.methods.settings import RunSettings
 from pydantic.fields import FieldInfo
+
+from pellucid.methods.settings import RunSettings
 
 Given = dict[str, Any]
 """Only what the user changed, so that a preset can fill in the rest."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
 from pellucid.client import Client
 from pellucid.errors import PellucidError
 from pellucid.progress import Progress
-from streamlit.runtime.uploaded_file_manager import UploadedFile
-
 from pellucid_dashboard.blocks import literal
 
 

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.plots.blocks import Text
 from pellucid.reports.elements import Bars, Phrase
 from pellucid.store.jobs import Job
-
 from pellucid_dashboard.blocks import literal, show
 
 NO_WORKER = (

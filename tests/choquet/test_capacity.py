@@ -7,6 +7,7 @@ from math import factorial
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+
 from pellucid.choquet import Capacity, TwoAdditiveCapacity, capacity
 from pellucid.errors import InputError
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
 from pellucid.choquet import ChoquetClassifier, ChoquetModel, ChoquetSelector, Criterion
 from pellucid.documents import Document
 from pellucid.errors import InputError
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 CAPACITIES = pytest.mark.parametrize("capacity", ["2-additive", "full"])
 

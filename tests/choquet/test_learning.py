@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+from scipy.special import expit
+
 from pellucid.choquet import Capacity, Criterion, two_additive
 from pellucid.choquet.degrees import cross_fit
 from pellucid.choquet.hlms import hlms
 from pellucid.choquet.sample import Sample
 from pellucid.choquet.two_additive import TwoAdditiveLearner
 from pellucid.errors import LimitError
-from scipy.optimize import minimize
-from scipy.special import expit
 
 EVEN = Capacity.additive(np.full(3, 1 / 3))
 

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
 from pellucid.cache import ArrayCache
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.data import synthetic

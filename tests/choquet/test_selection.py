@@ -4,6 +4,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+
 from pellucid.choquet import Capacity, ChoquetSelector, Criterion, Selection
 from pellucid.choquet.sample import Sample
 from pellucid.choquet.selection import weakest

@@ -4,9 +4,9 @@ import csv
 import io
 
 import pytest
+
 from pellucid import Client
 from pellucid.errors import AccessError, InputError, JobError, NotFoundError
-
 from tests.tables import write_table
 
 PASSWORD = "a long test password"

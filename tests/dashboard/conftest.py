@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from pellucid import Client
 
+from pellucid import Client
 from tests import browsers
 from tests.servers import Server
 from tests.tables import write_table

@@ -5,12 +5,13 @@ import re
 import psutil
 import pytest
 import requests
-from pellucid_dashboard.app import PAGES
-from pellucid_dashboard.web import downloads
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.web.server.starlette import starlette_routes
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
+
+from pellucid_dashboard.app import PAGES
+from pellucid_dashboard.web import downloads
 
 
 def every_route():

@@ -8,11 +8,11 @@ import shutil
 import zipfile
 
 import psutil
+from playwright.sync_api import expect
+
 from pellucid.data.examples import write_lesions, write_tissue
 from pellucid.methods import settings_class
 from pellucid_dashboard.settings_form import label_of
-from playwright.sync_api import expect
-
 from tests.servers import eventually
 
 

@@ -1,10 +1,10 @@
 """Pages beyond the main journeys, on small tables."""
 
 import pytest
-from pellucid.methods import method_names, settings_class
-from pellucid_dashboard.settings_form import baseline, changes, label_of
 from playwright.sync_api import expect
 
+from pellucid.methods import method_names, settings_class
+from pellucid_dashboard.settings_form import baseline, changes, label_of
 from tests.tables import write_table
 
 BOLD = "<b>bold</b> **x** $y$ :smile:"

@@ -1,7 +1,8 @@
 """Signing in and out, and what each role can see and do."""
 
-from pellucid import Client
 from playwright.sync_api import expect
+
+from pellucid import Client
 
 
 def controls(tab):

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from pellucid.data import ImportOptions, read_dataset
-from pellucid.pixels import MemoryPixels
 from PIL import Image
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, generate_uid
+
+from pellucid.data import ImportOptions, read_dataset
+from pellucid.pixels import MemoryPixels
 
 
 @pytest.fixture

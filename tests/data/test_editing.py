@@ -1,4 +1,5 @@
 import pytest
+
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.data import conform, editing
 from pellucid.errors import InputError

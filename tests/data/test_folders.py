@@ -3,6 +3,7 @@ import shutil
 import zipfile
 
 import pytest
+
 from pellucid.data import archives
 from pellucid.errors import AccessError, InputError, LimitError
 

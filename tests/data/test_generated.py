@@ -1,10 +1,11 @@
 import io
 
 import numpy as np
+from PIL import Image
+
 from pellucid.data import examples, synthetic
 from pellucid.data.fingerprints import fingerprint, near_duplicates
 from pellucid.pixels import MemoryPixels
-from PIL import Image
 
 
 def test_examples_come_back_as_they_were_made_and_say_that_they_are_synthetic(tmp_path, imported):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
+from PIL import Image, ImageFilter
+
 from pellucid.data import read_mask
 from pellucid.errors import InputError
-from PIL import Image, ImageFilter
 
 
 def painted(region, inside, outside):

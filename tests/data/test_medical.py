@@ -5,11 +5,12 @@ import numpy as np
 import pydicom
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pydicom.pixels import convert_color_space
+from pydicom.uid import VLWholeSlideMicroscopyImageStorage
+
 from pellucid.data import read_image
 from pellucid.errors import InputError
 from pellucid.pixels import as_unit
-from pydicom.pixels import convert_color_space
-from pydicom.uid import VLWholeSlideMicroscopyImageStorage
 
 STEPS = np.uint16([[0, 1000, 2000, 4095]])
 LPS = np.diag([-0.5, -0.5, 3, 1])

@@ -2,6 +2,7 @@ from collections import Counter
 
 import openpyxl
 import pytest
+
 from pellucid.data import importing, read_dataset
 from pellucid.data.options import ImportOptions
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
+from PIL import Image, ImageOps
+
 from pellucid.data import read_image
 from pellucid.errors import InputError, LimitError
-from PIL import Image, ImageOps
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.PNG", "a.bmp", "a.Tif", "a.ppm", "a.webp", "a.jp2"])

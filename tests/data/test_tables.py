@@ -1,5 +1,6 @@
 import openpyxl
 import pytest
+
 from pellucid.cases import Column
 from pellucid.data import parse_value, tables
 from pellucid.errors import InputError, LimitError

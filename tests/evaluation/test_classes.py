@@ -1,4 +1,5 @@
 import pytest
+
 from pellucid.errors import InputError
 from pellucid.evaluation.classes import match_classes, order_classes, positive_class, positive_is_evident
 

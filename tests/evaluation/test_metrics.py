@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy import stats
+from sklearn import metrics as sk
+
 from pellucid.evaluation.curves import reliability, sweep
 from pellucid.evaluation.intervals import Bootstrap
 from pellucid.evaluation.metrics import Scored, all_metrics, by_patient, confusion, share
-from scipy import stats
-from sklearn import metrics as sk
 
 
 def random_scored(classes, seed, size=120):

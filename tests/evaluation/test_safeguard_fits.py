@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
+from scipy.special import ndtr
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
 from pellucid.evaluation.calibration import Temperature, fit_temperature
 from pellucid.evaluation.conformal import Cutoff, cutoff, decide_at, groups_needed
 from pellucid.evaluation.novelty import Neighbours
 from pellucid.evaluation.reference import fit_reference
 from pellucid.evaluation.splits import inner_splits
-from scipy.special import ndtr
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 
 def classified(size, width, classes, gap=1.0):

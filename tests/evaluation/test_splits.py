@@ -2,6 +2,8 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from sklearn.model_selection import StratifiedGroupKFold
+
 from pellucid.evaluation.groups import class_counts, join, number
 from pellucid.evaluation.splits import (
     deal,
@@ -11,7 +13,6 @@ from pellucid.evaluation.splits import (
     permute_by_group,
     stratified_sample,
 )
-from sklearn.model_selection import StratifiedGroupKFold
 
 
 def unequal_patients(count, seed, classes=2):

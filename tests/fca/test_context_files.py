@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from pellucid.errors import InputError
 from pellucid.fca import Context, Lattice, read_context, write_context
 

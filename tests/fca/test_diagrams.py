@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+
 from pellucid.errors import InputError
 from pellucid.fca import Context, Lattice
 from pellucid.fca.excerpts import excerpt

@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+
 from pellucid.documents import Document
 from pellucid.errors import InputError, LimitError
 from pellucid.fca import Context, Lattice, construction, lattice, read_context, scaling, stability

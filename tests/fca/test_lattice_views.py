@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from streamlit.testing.v1 import AppTest
+
 from pellucid.cases import Case, Picture
 from pellucid.documents import Document
 from pellucid.fca import Context, Lattice, read_context
@@ -17,7 +19,6 @@ from pellucid.methods.lattice_views.case import flip_sentence, reason
 from pellucid.methods.lattice_views.concepts import concept_blocks
 from pellucid.methods.lattice_views.display import LatticeDisplay, lattice_document, share
 from pellucid.plots.blocks import Chart, Gallery, Stats, Table
-from streamlit.testing.v1 import AppTest
 
 CLASSES = ("benign", "malignant")
 

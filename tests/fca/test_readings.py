@@ -1,4 +1,5 @@
 import numpy as np
+
 from pellucid.fca import Lattice
 from pellucid.fca.readings import Overturn, co_occurring, leanings, mutually_exclusive, overturns
 

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
+
 from pellucid.cases import Case
 from pellucid.errors import InputError
 from pellucid.fca.scaling import Scaling, case_columns
-from sklearn.tree import DecisionTreeClassifier
 
 
 def test_cuts_with_labels_are_those_of_an_entropy_tree():

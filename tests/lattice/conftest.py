@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pellucid.cache import ArrayCache
 from pellucid.cases import Column
 from pellucid.data import synthetic

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
+
 from pellucid.cases import Case, CaseSet, Column, Picture
 from pellucid.errors import InputError
 from pellucid.fca.selection import closest_correlations
@@ -12,7 +14,6 @@ from pellucid.methods.lattice.patterns import Sorter
 from pellucid.methods.lattice.stored import Evidence
 from pellucid.pixels import MemoryPixels
 from pellucid.study import cross_validate
-from sklearn.linear_model import Ridge
 
 
 def context(model):

@@ -4,6 +4,11 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
 from pellucid.documents import Document
 from pellucid.errors import InputError
 from pellucid.fca import Lattice, LatticeClassifier
@@ -12,10 +17,6 @@ from pellucid.fca.decision_fitting import fit_decider
 from pellucid.fca.rules import Rule, RuleFigures, minimal_premise
 from pellucid.fca.scaling import Scaling
 from pellucid.fca.selection import choose_attributes, closest_correlations, favoured
-from sklearn.datasets import load_breast_cancer
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 TABLE_1 = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [1, 1, 0, 0], [1, 1, 0, 1], [1, 1, 1, 0], [1, 0, 1, 0]], bool)
 EVERY_ROW = np.array(list(product([False, True], repeat=8)))

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
 from pellucid.methods.lattice import view
 from pellucid.methods.lattice.attribute_view import gallery_photos
 from pellucid.methods.lattice.findings import _hottest_box, _paired

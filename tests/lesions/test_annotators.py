@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from pellucid.lesions import annotators
-from pellucid.lesions.annotators import KINDS, choose, train_annotator
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+
+from pellucid.lesions import annotators
+from pellucid.lesions.annotators import KINDS, choose, train_annotator
 
 RNG = np.random.default_rng(0)
 WORDS = RNG.integers(0, 3, 400)

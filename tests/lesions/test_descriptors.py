@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy import ndimage
+
 from pellucid.errors import InputError
 from pellucid.lesions import describe
 from pellucid.lesions.catalogue import DESCRIPTORS, PAPER_DESCRIPTORS
-from scipy import ndimage
 
 ROWS, COLUMNS = np.indices((160, 140))
 RADIUS = np.hypot(ROWS - 55, COLUMNS - 70)

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
 from pellucid.cache import ArrayCache
 from pellucid.data import synthetic
 from pellucid.errors import InputError

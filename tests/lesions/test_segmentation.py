@@ -2,13 +2,14 @@ import itertools
 
 import numpy as np
 import pytest
+from PIL import Image
+from scipy import ndimage
+
 from pellucid.errors import InputError
 from pellucid.lesions import segment
 from pellucid.lesions.boxes import bounding_box, loose_box
 from pellucid.lesions.level_set import evolve
 from pellucid.lesions.rays import expected_steps
-from PIL import Image
-from scipy import ndimage
 
 ROWS, COLUMNS = np.indices((150, 190))
 PLACE = (COLUMNS - 95) / 1.3 + 1j * (ROWS - 75)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from pellucid.lesions.shape import shape_descriptors
 
 INVARIANT = {

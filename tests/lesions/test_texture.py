@@ -3,9 +3,10 @@ import csv
 import nibabel
 import numpy as np
 import pytest
+from skimage.feature import graycomatrix, hog
+
 from pellucid.lesions import describe, texture
 from pellucid.lesions.catalogue import PAPER_DESCRIPTORS
-from skimage.feature import graycomatrix, hog
 
 IBSI_TAGS = {
     "contrast": "contrast",

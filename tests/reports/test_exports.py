@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 import pytest
+
 from pellucid import Client
 from pellucid.plots.blocks import Gallery, Photo, Stat, Stats, Table, Text
 from pellucid.reports import case_report, export_files
 from pellucid.reports.elements import Bullets, Facts, Heading, Phrase
 from pellucid.reports.markup import elements_html
-
 from tests.tables import write_table
 
 

@@ -3,6 +3,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.special import softmax
+from sklearn.metrics import cohen_kappa_score, roc_auc_score
+
 from pellucid.cache import ArrayCache
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.data import synthetic
@@ -18,8 +21,6 @@ from pellucid.pixels import MemoryPixels
 from pellucid.plots.blocks import Text
 from pellucid.results import FINAL
 from pellucid.study import cross_validate
-from scipy.special import softmax
-from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 LESIONS = synthetic.lesions(MemoryPixels(), patients=48)
 

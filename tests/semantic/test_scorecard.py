@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from pellucid.methods.semantic.scorecard import Scorecard
 from sklearn.linear_model import LogisticRegression
+
+from pellucid.methods.semantic.scorecard import Scorecard
 
 RNG = np.random.default_rng(0)
 WORDS = RNG.integers(0, 4, 600)

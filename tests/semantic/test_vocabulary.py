@@ -1,4 +1,5 @@
 import pytest
+
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.errors import InputError
 from pellucid.methods.semantic.records import read_entries, unknown_words

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
 from pellucid.cases import Case, CaseSet, Column
 from pellucid.documents import Document
 from pellucid.methods.protocol import Prediction, SavedModel

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from pellucid import data
 from pellucid.cases import Case, CaseSet, Column, Picture
 from pellucid.data.fingerprints import fingerprint
@@ -12,7 +14,6 @@ from pellucid.errors import InputError
 from pellucid.methods.settings import RunSettings
 from pellucid.pixels import MemoryPixels, pixel_hash
 from pellucid.study.checks import audit, check_trainable, patients_to_lock
-from PIL import Image
 
 
 def edited(cases, **changes):

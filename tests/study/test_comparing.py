@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pellucid.errors import InputError
 from pellucid.methods.settings import RunSettings
 from pellucid.plots.metrics import calibration_figure, precision_recall_figure, roc_figure, training_figure

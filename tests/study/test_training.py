@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import accuracy_score, roc_auc_score
+
 from pellucid.cases import Case, Picture
 from pellucid.errors import InputError
 from pellucid.methods.protocol import Validation
@@ -12,7 +14,6 @@ from pellucid.study import Ancestry, cross_validate
 from pellucid.study.describing import describe_protocol
 from pellucid.study.diagnosing import Diagnoser
 from pellucid.study.external import SEEN, evaluate
-from sklearn.metrics import accuracy_score, roc_auc_score
 
 
 def run(toy, cases, method=None, ancestry=None, **settings):

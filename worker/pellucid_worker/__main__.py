@@ -5,11 +5,11 @@ import sys
 from typing import Any
 
 from celery import signals
+
 from pellucid.broker import RING, Broker
 from pellucid.config import Config
 from pellucid.lifeline import stop_with_parent
 from pellucid.store import Store
-
 from pellucid_worker.runner import Runner
 from pellucid_worker.sweeper import Sweeper
 

@@ -13,7 +13,6 @@ from pellucid.config import Config
 from pellucid.errors import PellucidError, UnavailableError
 from pellucid.store import Store
 from pellucid.store.claims import Claim, ClaimLostError
-
 from pellucid_worker.loaded import LoadedModels
 
 _DISK_FULL = "The disk is full. Free some space, then retry the job."

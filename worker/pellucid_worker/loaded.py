@@ -5,7 +5,6 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from pellucid.store import Store
-
 from pellucid_worker.device import choose_device
 
 if TYPE_CHECKING:

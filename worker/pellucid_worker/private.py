@@ -6,7 +6,6 @@ import threading
 
 from pellucid.config import Config
 from pellucid.store import Store
-
 from pellucid_worker.runner import Runner
 from pellucid_worker.sweeper import Sweeper
 

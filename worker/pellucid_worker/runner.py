@@ -13,7 +13,6 @@ from multiprocessing.connection import wait
 from pellucid.errors import UnavailableError
 from pellucid.store import Store
 from pellucid.store.claims import Claim
-
 from pellucid_worker.attempt import Setback, attempt, attempt_in_child
 from pellucid_worker.device import describe_device
 from pellucid_worker.loaded import LoadedModels

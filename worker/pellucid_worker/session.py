@@ -13,7 +13,6 @@ from pellucid.progress import Progress
 from pellucid.store import Store
 from pellucid.store.claims import Claim, ClaimLostError
 from pellucid.store.jobs import Curves
-
 from pellucid_worker.loaded import LoadedModels
 from pellucid_worker.patience import patiently
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from pellucid.errors import UnavailableError
 from pellucid.store import Store
 from pellucid.store.deleting import sweep
-
 from pellucid_worker.runner import Runner
 
 if TYPE_CHECKING:

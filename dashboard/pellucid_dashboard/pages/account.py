@@ -1,9 +1,9 @@
 """One's own password."""
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.errors import InputError
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.pages.admin import new_password
 

@@ -3,11 +3,11 @@
 from functools import partial
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.plots.blocks import Table, Text
 from pellucid.reports.elements import Heading
 from pellucid.store.accounts import MIN_PASSWORD_LENGTH, ROLES, User
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.blocks import sentences, show
 from pellucid_dashboard.session import confirm

@@ -3,13 +3,13 @@
 from functools import partial
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.errors import InputError
 from pellucid.methods import method_view
 from pellucid.reports import diagnosis
 from pellucid.reports.elements import Heading, Phrase
 from pellucid.store.reading import Explanation, Run
-
 from pellucid_dashboard import layout, panels
 from pellucid_dashboard.addresses import address, go, number
 from pellucid_dashboard.blocks import sentences, show

@@ -1,9 +1,9 @@
 """Explained cases: all of them, or those that were just asked for."""
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.plots.blocks import Text
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import parse_number
 from pellucid_dashboard.blocks import show

@@ -1,6 +1,7 @@
 """Two runs side by side."""
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.client.runs import RunComparison
 from pellucid.plots.blocks import Table, Text
@@ -9,7 +10,6 @@ from pellucid.reports.elements import Element, Heading, Phrase
 from pellucid.reports.record import setting_cell
 from pellucid.store.reading import Run
 from pellucid.study.describing import METRICS, format_p
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import address, optional_number
 from pellucid_dashboard.blocks import show

@@ -3,13 +3,13 @@
 from functools import partial
 
 import streamlit as st
+
 from pellucid.cases import Case
 from pellucid.client import Client
 from pellucid.plots.blocks import Gallery, Photo, Table, Text
 from pellucid.reports.elements import Element, Facts, Heading, Phrase, Row
 from pellucid.store.datasets import Dataset
 from pellucid.wording import counted
-
 from pellucid_dashboard import contents, layout
 from pellucid_dashboard.addresses import address, here, number
 from pellucid_dashboard.blocks import draw, draw_pieces, prepare, show

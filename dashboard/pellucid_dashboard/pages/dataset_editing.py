@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.errors import InputError
 from pellucid.plots.blocks import Text
 from pellucid.store.datasets import Dataset
-
 from pellucid_dashboard import contents
 from pellucid_dashboard.addresses import go
 from pellucid_dashboard.blocks import draw, literal, show

@@ -5,7 +5,6 @@ from pellucid.plots.blocks import Cell, Table, Text
 from pellucid.reports.elements import Phrase
 from pellucid.store.datasets import Dataset
 from pellucid.wording import listed
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import address
 from pellucid_dashboard.blocks import show

@@ -8,6 +8,8 @@ from pathlib import PurePath
 
 import numpy as np
 import streamlit as st
+from PIL import Image
+
 from pellucid.cases import Box, Value
 from pellucid.client import Client
 from pellucid.errors import InputError
@@ -18,8 +20,6 @@ from pellucid.spreadsheets import csv_text
 from pellucid.store.datasets import Counts
 from pellucid.store.jobs import Job
 from pellucid.store.reading import Run
-from PIL import Image
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import go, parse_number
 from pellucid_dashboard.blocks import literal, show

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 
 import streamlit as st
+
 from pellucid.cases import Role
 from pellucid.client import Client
 from pellucid.client.importing import StagedImport
 from pellucid.plots.blocks import Cell, Table, Text
 from pellucid.reports.elements import Element, Heading
-
 from pellucid_dashboard import contents, layout
 from pellucid_dashboard.addresses import go
 from pellucid_dashboard.blocks import Piece, draw_pieces, prepare, sentences, show

@@ -1,12 +1,12 @@
 """One job: its progress, loss curves and log."""
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.plots.blocks import Chart, Text
 from pellucid.plots.metrics import training_figure
 from pellucid.reports.elements import Facts, Heading, Problem
 from pellucid.store.jobs import Job
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import go, number
 from pellucid_dashboard.blocks import draw, show

@@ -7,7 +7,6 @@ from pellucid.plots.blocks import Stat, Stats, Table, Text
 from pellucid.reports.elements import Phrase
 from pellucid.store.jobs import ACTIVE
 from pellucid.wording import counted
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import address
 from pellucid_dashboard.blocks import show

@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.methods import method_view
 from pellucid.plots.blocks import Table, Text
@@ -13,7 +14,6 @@ from pellucid.reports.held_out import CaseHref
 from pellucid.store.reading import Run
 from pellucid.study.describing import METRICS
 from pellucid.wording import counted
-
 from pellucid_dashboard import layout, panels
 from pellucid_dashboard.addresses import address, number
 from pellucid_dashboard.blocks import draw, draw_pieces, prepare, show

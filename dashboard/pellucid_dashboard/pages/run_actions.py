@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.plots.blocks import Chart, Stat, Stats, Text
 from pellucid.plots.metrics import training_figure
@@ -13,7 +14,6 @@ from pellucid.reports.figures import estimate_cell
 from pellucid.store.reading import Run
 from pellucid.store.runs import RunSummary
 from pellucid.wording import counted
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import address, go
 from pellucid_dashboard.blocks import show

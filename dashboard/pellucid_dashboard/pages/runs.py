@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.methods import method_names
 from pellucid.plots.blocks import Text
 from pellucid.reports.elements import Phrase
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import here
 from pellucid_dashboard.blocks import show

@@ -4,7 +4,6 @@ from pellucid.client import Client
 from pellucid.plots.blocks import Text
 from pellucid.reports.elements import Heading
 from pellucid.store.jobs import ACTIVE
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.blocks import show
 from pellucid_dashboard.layout import Action

@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 import streamlit as st
+from PIL import Image
+
 from pellucid.client import Client
 from pellucid.errors import InputError
 from pellucid.methods import method_names, settings_class
@@ -18,8 +20,6 @@ from pellucid.store.reading import Run
 from pellucid.vision.colour import Normalisation, normalise
 from pellucid.vision.zoo import ZOO
 from pellucid.wording import counted
-from PIL import Image
-
 from pellucid_dashboard import layout
 from pellucid_dashboard.addresses import go, optional_number
 from pellucid_dashboard.blocks import literal, sentences, show

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
+
 from pellucid.client import Client
 from pellucid.methods.lattice.attribute_view import attribute_summary, gallery_photos, overview_blocks
 from pellucid.methods.lattice.naming import display_of
@@ -14,7 +15,6 @@ from pellucid.plots.blocks import Block, Gallery, Text
 from pellucid.results import FINAL
 from pellucid.store.reading import Explanation, Run
 from pellucid.vision.zoo import VARIANTS
-
 from pellucid_dashboard.blocks import draw, literal, sentences
 from pellucid_dashboard.explaining import explain_again
 from pellucid_dashboard.keeping import run_shelf

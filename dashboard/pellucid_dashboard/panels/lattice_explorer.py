@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import streamlit as st
+
 from pellucid.fca.bitsets import Flags
 from pellucid.fca.excerpts import MOST_DRAWN
 from pellucid.methods.lattice_views.case import flip_sentence, reason
@@ -16,7 +17,6 @@ from pellucid.plots.hasse import Diagram, hasse_figure
 from pellucid.plots.hasse_files import hasse_dot, hasse_svg
 from pellucid.reports.elements import Heading
 from pellucid.store.reading import Run
-
 from pellucid_dashboard.blocks import CHART_CONFIG, draw, literal
 from pellucid_dashboard.keeping import run_shelf
 from pellucid_dashboard.session import signed_in_client

@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 import streamlit as st
+from PIL import Image, ImageDraw
+
 from pellucid.cases import Box
 from pellucid.client import Client
 from pellucid.errors import InputError
@@ -17,8 +19,6 @@ from pellucid.methods.viewing import StoredRun
 from pellucid.pixels import Pixels, as_bytes
 from pellucid.plots.blocks import Text
 from pellucid.plots.contours import drawing_figure
-from PIL import Image, ImageDraw
-
 from pellucid_dashboard.blocks import sentences, show
 
 _LARGEST_SHOWN = 1400

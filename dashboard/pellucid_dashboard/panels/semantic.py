@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 import streamlit as st
+
 from pellucid.cases import Value
 from pellucid.client import Client
 from pellucid.methods.semantic.evidence import Statement, WordEvidence
 from pellucid.methods.semantic.view import lattice_display
 from pellucid.reports.elements import Heading
 from pellucid.store.reading import Explanation, Run
-
 from pellucid_dashboard.blocks import literal, show
 from pellucid_dashboard.explaining import explain_again
 from pellucid_dashboard.keeping import run_shelf

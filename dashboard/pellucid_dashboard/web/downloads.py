@@ -4,12 +4,12 @@ import io
 import zipfile
 from collections.abc import Callable
 
-from pellucid.client import Client
-from pellucid.errors import AccessError, NotFoundError, PellucidError
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from pellucid.client import Client
+from pellucid.errors import AccessError, NotFoundError, PellucidError
 from pellucid_dashboard.addresses import parse_number
 
 

@@ -3,9 +3,6 @@
 import re
 from urllib.parse import urlencode
 
-from pellucid.client import Client
-from pellucid.errors import UnavailableError
-from pellucid.store.accounts import User
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -13,6 +10,9 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from pellucid.client import Client
+from pellucid.errors import UnavailableError
+from pellucid.store.accounts import User
 from pellucid_dashboard.web.cookies import read_cookie
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

@@ -1,10 +1,10 @@
 """Starting Streamlit with its unsafe defaults changed."""
 
 import streamlit as st
-from pellucid.client import Client
-from pellucid.plots.style import ACCENT
 from starlette.middleware import Middleware
 
+from pellucid.client import Client
+from pellucid.plots.style import ACCENT
 from pellucid_dashboard.app import main
 from pellucid_dashboard.blocks import show_failure
 from pellucid_dashboard.web import downloads, signing_in

@@ -5,15 +5,15 @@ import re
 import secrets
 from functools import partial
 
-from pellucid.client import Client
-from pellucid.errors import PellucidError
-from pellucid.store.accounts import SESSION_SECONDS
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from pellucid.client import Client
+from pellucid.errors import PellucidError
+from pellucid.store.accounts import SESSION_SECONDS
 from pellucid_dashboard.markup import templates
 from pellucid_dashboard.web.cookies import Purpose, form_token, read_cookie, set_cookie
 

@@ -54,7 +54,7 @@ def import_(
     client = open_client()
     options = {"label": label, "patient": patient, "groups": groups, "spacing_mm": spacing_mm}
     with progress_bar() as move:
-        roles, progress = dict(pairs("--role", role)), Progress(_Bar(move))  # type: ignore[arg-type]
+        roles, progress = dict(pairs("--role", role)), Progress(_Bar(move))
         dataset = client.import_dataset(path, name, cohort=cohort, roles=roles, progress=progress, **options)
     _show_dataset(client, dataset, as_json)
 

@@ -161,7 +161,7 @@ def _finish(client: "Client", job: "Job", detach: bool, as_json: bool) -> None:
 
 def _interval(estimate: "Estimate | None") -> str | None:
     if estimate is None or estimate.value is None:
-        return estimate and "undefined"
+        return None if estimate is None else "undefined"
     bounds = "" if estimate.low is None else f" ({estimate.low:.3f} to {estimate.high:.3f})"
     return f"{estimate.value:.3f}{bounds}"
 

@@ -71,9 +71,9 @@ class Decider:
             part = slice(start, start + step)
             concepts[part] = self.order[self._places(words[part], leaning[part])]
         predicted = self.verdicts[concepts]
-        holds = ~(self.lattice.intent_words[concepts] & ~words).any(axis=1)
+        holds = np.count_nonzero(self.lattice.intent_words[concepts] & ~words, axis=1) == 0
         if self.rule == "nearest":
-            leaning = self.counts[concepts] + 0.5
+            leaning = self.counts[concepts].astype(np.float64) + 0.5
         return Decisions(predicted, concepts, holds, _led_by(leaning, predicted))
 
     def smallest_flip(self, row: Flags, scaling: Scaling | None = None) -> Flip | None:

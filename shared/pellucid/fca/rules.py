@@ -28,7 +28,7 @@ class Rule:
     concept: int
 
     def holds(self, rows: Flags) -> Flags:
-        return rows[:, list(self.premise)].all(axis=1)
+        return np.asarray(rows[:, list(self.premise)].all(axis=1))
 
     def to_json(self) -> list[Any]:
         return list(astuple(self))

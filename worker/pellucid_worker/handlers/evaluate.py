@@ -8,7 +8,6 @@ from pellucid.store.locks import open_cases
 from pellucid.store.publishing import NewRun
 from pellucid.store.reading import Run
 from pellucid.study import external
-
 from pellucid_worker.handlers.storing import store_run
 from pellucid_worker.session import Session
 

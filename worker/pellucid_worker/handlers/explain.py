@@ -4,7 +4,6 @@ from pellucid.cases import CaseSet
 from pellucid.errors import InputError
 from pellucid.store.datasets import case_from_json
 from pellucid.store.identities import Identities
-
 from pellucid_worker.patience import patiently
 from pellucid_worker.session import Session
 

@@ -7,7 +7,6 @@ from pellucid.spreadsheets import csv_text
 from pellucid.store.database import batches
 from pellucid.store.datasets import case_from_json
 from pellucid.store.identities import Identities
-
 from pellucid_worker.patience import patiently
 from pellucid_worker.session import Session
 

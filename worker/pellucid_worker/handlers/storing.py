@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from pellucid.store.publishing import NewRun, publish_run
 from pellucid.study.cohort import tally
-
 from pellucid_worker.patience import patiently
 from pellucid_worker.session import Session
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+
 from pellucid.methods import open_method, settings_class
 from pellucid.store.identities import Identities
 from pellucid.store.locks import open_cases
@@ -10,7 +11,6 @@ from pellucid.store.publishing import NewRun
 from pellucid.store.reading import Run
 from pellucid.study.records import Ancestry
 from pellucid.study.training import cross_validate
-
 from pellucid_worker.handlers.storing import store_run
 from pellucid_worker.session import Session
 

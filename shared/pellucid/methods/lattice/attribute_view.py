@@ -93,7 +93,7 @@ def map_blocks(run: StoredRun, display: LatticeDisplay, evidence: Evidence, mode
         heat = layout.stitch(seen.maps[place])
         caption = f"{display.names[place]}{' (decided)' * (place in deciding)}"
         if seen.kind == "exact":
-            caption += f": {share(np.count_nonzero(seen.maps[place]), seen.maps.shape[1])} of the area"
+            caption += f": {share(int(np.count_nonzero(seen.maps[place])), seen.maps.shape[1])} of the area"
         caption += "" if has_evidence(heat) else f". {NO_EVIDENCE}"
         photos.append(Photo(overlay(image, heat, max_side=320), caption))
     if photos:

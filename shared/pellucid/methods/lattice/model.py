@@ -127,5 +127,6 @@ class LatticeModel:
             LATTICE: self.lattice.to_bytes(),
             COLUMNS: self.columns.to_document().to_bytes(),
         }
-        summary = LatticeSummary(LATTICE, *lattice.context.table.shape, len(lattice))
+        objects, attributes = lattice.context.table.shape
+        summary = LatticeSummary(LATTICE, objects, attributes, len(lattice))
         return SavedModel(parts | (self.images.parts() if self.images else {}), summary)
