@@ -10,14 +10,20 @@ from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
 from benchmarks.harness import Figure, real_data, seconds
 from pellucid import Client
+from pellucid.vision.zoo import SIZES, ZOO
 from tests.servers import eventually, running_server, workers_ready
 
 
 def bare_grad_cam(settings):
-    """One call on a tensor that is ready, at the network's last feature map."""
-    network = timm.create_model(settings.backbone, pretrained=True).eval()
-    cam = GradCAM(network, [network.get_submodule(network.feature_info[-1]["module"])])
-    batch = torch.rand(1, 3, settings.image_size, settings.image_size)
+    """One call on a tensor that is ready, at the layer that pytorch-grad-cam advises for a transformer."""
+    size = SIZES[settings.backbone]
+    network = timm.create_model(ZOO[settings.backbone], pretrained=True, img_size=size, num_classes=2).eval()
+
+    def as_grid(tokens):
+        return tokens[:, network.num_prefix_tokens :].mT.unflatten(2, network.patch_embed.grid_size)
+
+    cam = GradCAM(network, [network.blocks[-1].norm1], reshape_transform=as_grid)
+    batch = torch.rand(1, 3, size, size)
     return lambda: cam(batch, [ClassifierOutputTarget(0)])
 
 

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import Figure, real_data, seconds
 from pellucid import Client
 from pellucid.methods import settings_class
+from pellucid.vision.zoo import SIZES, ZOO
 from tests.servers import PELLUCID, clean_environment, running_server, workers_ready
 
 
@@ -27,7 +28,7 @@ def commands(home, folder):
 def run():
     folder, defaults = real_data("warwick-qu"), settings_class("lattice")()
     script = Path(__file__).parents[1] / "plain_script.py"
-    peer = [sys.executable, script, folder, defaults.backbone, str(defaults.image_size)]
+    peer = [sys.executable, script, folder, ZOO[defaults.backbone], str(SIZES[defaults.backbone])]
     with TemporaryDirectory() as home:
         commands(home, folder)  # downloads weights and compiles kernels, which happens once per install
     plain = seconds(lambda: subprocess.check_output(peer))
