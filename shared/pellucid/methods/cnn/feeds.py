@@ -41,7 +41,7 @@ class CachedFeed:
         self.augmentation, self.seed = augmentation, seed
         self.views = 1 + copies if augmentation and level != "tiles" else 1
         self._kept: dict[tuple[int, int], NDArray[Any]] = {}
-        self._room = _KEPT_BYTES
+        self._room = _KEPT_BYTES if level == "pooled" else 0  # beside running layers, a read costs nothing
 
     def prepare(self, progress: Progress) -> None:
         missing = []
