@@ -38,7 +38,7 @@ def heatmap_figure(
     figure = new_figure(
         go.Image(source=_jpeg_address(picture), hoverinfo="skip"),
         height=height,
-        margin={"l": 0, "r": 0, "t": 10, "b": 10},
+        margin={"l": 0, "r": 0, "t": 10, "b": 90},
         xaxis=hidden | {"range": [-0.5, width - 0.5]},
         yaxis=hidden | {"range": [rows - 0.5, -0.5], "scaleanchor": "x"},
     )
