@@ -76,9 +76,7 @@ def _cell_href(run: Run, truth: int, said: int) -> str:
 
 def _results(shelf: Shelf[Run]) -> None:
     run = shelf.subject
-    shelf.draw(
-        "results", lambda: figures.cautions(run) + figures.overview(run.outcome, partial(_cell_href, run))
-    )
+    shelf.draw("results", lambda: figures.cautions(run) + figures.overview(run, partial(_cell_href, run)))
 
 
 def _own_sections(client: Client, shelf: Shelf[Run]) -> None:

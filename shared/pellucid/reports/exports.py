@@ -41,7 +41,7 @@ def run_report(run: "Run") -> str:
     own = method_view(run.method).run_sections(run.trained)
     whose = "" if run.trained is run else f" (run {run.trained.id})"
     sections: list[tuple[str, Sequence[Element]]] = [
-        ("Results", [*figures.cautions(run), *figures.overview(run.outcome), record.attempts(run)]),
+        ("Results", [*figures.cautions(run), *figures.overview(run), record.attempts(run)]),
         ("Curves", figures.curves(run)),
         ("Mistakes", held_out.mistakes(run)),
         *((section.title + whose, section.blocks()) for section in own),

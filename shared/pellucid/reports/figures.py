@@ -90,11 +90,38 @@ def confusion(
     return [Heading("Confusion matrix", detail), matrix]
 
 
-def overview(outcome: Outcome, href: Callable[[int, int], str] | None = None) -> list[Element]:
+def overview(run: "Run", href: Callable[[int, int], str] | None = None) -> list[Element]:
+    outcome = run.outcome
     matrix, referrals = confusion(outcome, href), _referrals(outcome)
     middle: Sequence[Element] = [Row([matrix, referrals])] if len(outcome.classes) < 4 else matrix + referrals
     notes = [Text(note, "note") for note in outcome.notes]
-    return [*finding(outcome), *middle, *_all_metrics(outcome), *_by_class(outcome), *notes]
+    return [
+        *finding(outcome),
+        *_beside_parent(run),
+        *middle,
+        *_all_metrics(outcome),
+        *_by_class(outcome),
+        *notes,
+    ]
+
+
+def _beside_parent(run: "Run") -> list[Element]:
+    """Such as a network's own figures beside those of the lattice built on it."""
+    if run.parent is None:
+        return []
+    metrics = ("accuracy", "balanced_accuracy", "auc")
+    rows = [
+        [
+            f"{each.id}: {each.settings.TITLE}",
+            each.summary.dataset_name,
+            each.summary.protocol,
+            *(estimate_cell(metric, each.outcome.metrics.get(metric)) for metric in metrics),
+        ]
+        for each in (run, run.parent)
+    ]
+    origin = "it evaluates" if run.summary.kind == "evaluate" else "it started from"
+    header = ["Run", "Data set", "Held out", *(METRICS[metric].title for metric in metrics)]
+    return [Heading(f"Beside the run that {origin}", _INTERVALS), Table(header, rows)]
 
 
 def _referrals(outcome: Outcome) -> list[Element]:

@@ -45,10 +45,15 @@ class Run:
         return f"<Run {self.id}: {self.method} on {self.summary.dataset_name}, {self.summary.protocol}>"
 
     @cached_property
+    def parent(self) -> "Run | None":
+        """The run that it started from or evaluates, unless that has been deleted."""
+        parent_id = self._store.runs.get(self.id).parent_id
+        return None if parent_id is None else Run(self._store, parent_id)
+
+    @cached_property
     def trained(self) -> "Run":
         """The run that has the models: this one, or the one that it evaluates."""
-        parent_id = self.summary.parent_id
-        return Run(self._store, parent_id) if self.summary.kind == "evaluate" and parent_id else self
+        return self.parent if self.summary.kind == "evaluate" and self.parent else self
 
     @cached_property
     def settings(self) -> RunSettings:
