@@ -8,7 +8,7 @@ import socket
 import uuid
 from contextlib import suppress
 from importlib import import_module
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 
 from pellucid.errors import UnavailableError
 from pellucid.store import Store
@@ -20,6 +20,10 @@ from pellucid_worker.patience import patiently
 
 _log = logging.getLogger(__name__)
 _CANCEL_CHECK_SECONDS = 0.5
+
+
+def _send_device(setting: str, result: "Connection[str, None]") -> None:
+    result.send(describe_device(setting))
 
 
 class Runner:
@@ -45,8 +49,10 @@ class Runner:
             self.device_name = describe_device(self._store.config.device)
         else:
             self._processes.set_forkserver_preload(["pellucid_worker.preload"])
-            with self._processes.Pool(1) as pool:
-                self.device_name = pool.apply(describe_device, [self._store.config.device])
+            receiver, sender = self._processes.Pipe(duplex=False)
+            self._processes.Process(target=_send_device, args=(self._store.config.device, sender)).start()
+            sender.close()
+            self.device_name = receiver.recv()
 
     def stop(self) -> None:
         """Give back the running job and take no more. Safe in a signal handler."""
