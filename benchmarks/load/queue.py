@@ -34,7 +34,7 @@ def run():
         stack.callback(lambda: [kill_tree(worker) for worker in workers])
         chance, started, kills, killed_at = random.Random(0), time.time(), 0, {}
         while client.jobs(states=["queued", "running"], limit=1):
-            time.sleep(chance.uniform(5, 25))
+            time.sleep(chance.uniform(10, 30))
             victim = chance.randrange(WORKERS)
             workers[victim].kill()
             workers[victim].wait()
