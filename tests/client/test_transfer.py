@@ -4,6 +4,7 @@ import pytest
 
 from pellucid import Client
 from pellucid.data.examples import write_tissue
+from pellucid.errors import InputError
 
 TINY = {"backbone": "test_resnet", "weights": "random", "image_size": 96, "folds": 2, "calibrate": False}
 
@@ -36,3 +37,11 @@ def test_pretrain_then_fine_tune_then_lattice(client):
     assert {row.case for row in grown.predictions} == {case.key for case in client.cases("second")}
     assert grown.outcome.training_only == len(client.cases("first"))
     assert grown.names == {"pattern 1": "crowded glands"}
+
+
+def test_a_start_that_leaves_nobody_to_test_on_is_refused_when_submitted(client):
+    by_image = client.train("first", "lattice", TINY | {"split": "image", "folds": 5})
+    queued = len(client.jobs())
+    with pytest.raises(InputError, match="trained on every patient"):
+        client.submit_training("first", "lattice", TINY, parent=by_image)
+    assert len(client.jobs()) == queued

@@ -77,10 +77,10 @@ class RunActions(DatasetActions, JobActions):
         """`where` trains on the cases with these column values, as a new version of the data set."""
         self._require("member", "train")
         parsed = self._parse_settings(method, settings or {})
-        parent_id = None if parent is None else self.run(parent).trained.id
+        earlier = None if parent is None else self.run(parent).trained
         chosen = self.filter_dataset(dataset, where) if where else self.dataset(dataset)
-        self._check_trainable(chosen, [parsed])
-        return self._queue_training(chosen, method, parsed, parent_id)
+        self._check_trainable(chosen, [parsed], earlier)
+        return self._queue_training(chosen, method, parsed, earlier.id if earlier else None)
 
     def submit_grid(
         self,
@@ -190,7 +190,10 @@ class RunActions(DatasetActions, JobActions):
             values["vocabulary"] = self._readable(values["vocabulary"]).read_text("utf-8-sig") + "\n"
         return settings_class(method).parse(values)
 
-    def _check_trainable(self, dataset: Dataset, all_settings: Sequence["RunSettings"]) -> None:
+    def _check_trainable(
+        self, dataset: Dataset, all_settings: Sequence["RunSettings"], earlier: "Run | None" = None
+    ) -> None:
+        from pellucid.store.identities import Identities
         from pellucid.store.locks import open_cases
         from pellucid.study.checks import check_trainable
 
@@ -199,9 +202,10 @@ class RunActions(DatasetActions, JobActions):
                 f"{dataset.name} holds locked test patients. Evaluate a finished run on it instead."
             )
         cases, _ = open_cases(self.store, dataset)
+        seen = earlier.saw(Identities(cases, dataset.cohort)) if earlier else None
         for settings in all_settings:
             settings.check_cases(cases)
-            check_trainable(cases, settings)
+            check_trainable(cases, settings, seen)
 
     def _queue_training(
         self, dataset: Dataset, method: str, settings: "RunSettings", parent: int | None

@@ -19,7 +19,7 @@ from pellucid.store import Store
 from pellucid.store.blobs import LazyParts
 from pellucid.store.datasets import case_from_json
 from pellucid.store.explanations import Feedback
-from pellucid.store.identities import Marks
+from pellucid.store.identities import Identities, Marks
 from pellucid.store.jobs import Curves
 from pellucid.store.runs import ModelRecord
 
@@ -115,6 +115,10 @@ class Run:
     def trained_on(self, model: str = FINAL) -> Marks:
         """The marks of all that the model and its ancestors were trained on."""
         return Document.from_bytes(self._store.blobs.get(self.models[model].trained_on)).arrays["marks"]
+
+    def saw(self, identities: Identities) -> dict[str, NDArray[np.bool_]]:
+        """For each model, which of these cases come from a patient that it or an ancestor was trained on."""
+        return {model: identities.among(self.trained_on(model)) for model in self.models}
 
     def case(self, key: str) -> Case | None:
         dataset_id = self.summary.dataset_id

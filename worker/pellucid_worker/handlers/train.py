@@ -23,13 +23,8 @@ def train(session: Session) -> None:
     settings = settings_class(name).parse(request["settings"])
     identities = Identities(cases, dataset.cohort)
 
-    ancestry, inherited = None, {}
-    if parent_id is not None:
-        parent = Run(store, parent_id)
-        inherited = {model: parent.trained_on(model) for model in parent.models}
-        ancestry = Ancestry(
-            {model: identities.among(marks) for model, marks in inherited.items()}, parent.parts
-        )
+    parent = None if parent_id is None else Run(store, parent_id)
+    ancestry = Ancestry(parent.saw(identities), parent.parts) if parent else None
 
     method = open_method(name, settings, session.models.workspace(checkpoints=session))
     session.progress.log(
@@ -42,7 +37,9 @@ def train(session: Session) -> None:
     trained_on = {}
     for model_name, model in study.models.items():
         own = identities.marks(model.trained_on)
-        trained_on[model_name] = np.union1d(own, inherited[model.parent]) if model.parent else own
+        trained_on[model_name] = (
+            np.union1d(own, parent.trained_on(model.parent)) if parent and model.parent else own
+        )
     provenance = session.provenance() | {"parent": parent_id}
     new = NewRun(
         name,
@@ -54,6 +51,6 @@ def train(session: Session) -> None:
         study,
         trained_on,
     )
-    if parent_id is not None and study.findings.data.get("kept"):
+    if parent and study.findings.data.get("kept"):
         new = replace(new, names=parent.names)
     store_run(session, new, withheld)
