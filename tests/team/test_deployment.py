@@ -110,10 +110,11 @@ def test_the_compose_commands_serve_a_team_from_separate_homes(
 
         client.backup(tmp_path / "backup.zip")
         cache = tmp_path / "training-worker" / "cache"
-        assert bucket.find("slides") and any(cache.iterdir())
+        features = [cache / each.pictures[0].pixels for each in client.cases(dataset)]
+        assert bucket.find("slides") and all(map(Path.exists, features))
         client.delete_dataset(dataset)
         assert bucket.find("slides") == []
-        eventually(lambda: not any(cache.iterdir()))
+        eventually(lambda: not any(map(Path.exists, features)))
 
     for name in urls:
         monkeypatch.delenv(name)
