@@ -12,13 +12,8 @@ import numpy as np
 
 from benchmarks.accuracy.cnn import in_points
 from benchmarks.harness import Figure
-from benchmarks.studies import imported, opened, study
-from pellucid.cases import CaseSet
-from pellucid.results import FINAL
-from pellucid.study import Study, cross_validate
-from pellucid.study.diagnosing import Diagnoser
-from pellucid.study.external import evaluate
-from pellucid.study.records import Ancestry
+from benchmarks.studies import applied, continued, imported, study
+from pellucid.study import Study
 
 
 def run() -> Iterator[Figure]:
@@ -28,27 +23,16 @@ def run() -> Iterator[Figure]:
     ebhi = replace(ebhi, cases=[case for case in ebhi if case.label != "atypical"])  # Warwick-QU has none
     pretrained = study("cnn", ebhi, test_size=0.2, **tuning)
     yield _accuracy("EBHI, benign or malignant: last block tuned, one hold-out", pretrained)
-    method, _ = opened("cnn")
-    diagnoser = Diagnoser.load(method, pretrained.models[FINAL].saved.parts)
-    unchanged = evaluate(diagnoser, method, warwick, np.zeros(len(warwick), bool))
+    unchanged = applied("cnn", pretrained, warwick)
     unfamiliar = np.mean([each.unfamiliar for each in unchanged.predictions])
     yield _accuracy("Warwick-QU: the EBHI model as it is", unchanged, f"{unfamiliar:.0%} flagged unfamiliar")
     yield _accuracy("Warwick-QU: ImageNet network, new head", study("cnn", warwick))
-    yield _accuracy("Warwick-QU: EBHI network, new head", _continued("cnn", warwick, pretrained))
-    yield _accuracy("Warwick-QU: EBHI network, lattice", _continued("lattice", warwick, pretrained))
-    tuned = _continued("cnn", warwick, pretrained, **tuning)
+    yield _accuracy("Warwick-QU: EBHI network, new head", continued("cnn", warwick, pretrained))
+    yield _accuracy("Warwick-QU: EBHI network, lattice", continued("lattice", warwick, pretrained))
+    tuned = continued("cnn", warwick, pretrained, **tuning)
     yield _accuracy("Warwick-QU: EBHI network, fine-tuned", tuned)
     yield _accuracy(
-        "Warwick-QU: EBHI network, fine-tuned, lattice", _continued("lattice", warwick, tuned, True)
-    )
-
-
-def _continued(name: str, cases: CaseSet, earlier: Study, same_cases: bool = False, **given: object) -> Study:
-    rows = np.arange(len(cases))
-    seen = {model: np.isin(rows, each.trained_on) & same_cases for model, each in earlier.models.items()}
-    method, settings = opened(name, **given)
-    return cross_validate(
-        method, cases, settings, ancestry=Ancestry(seen, lambda m: earlier.models[m].saved.parts)
+        "Warwick-QU: EBHI network, fine-tuned, lattice", continued("lattice", warwick, tuned, True)
     )
 
 
