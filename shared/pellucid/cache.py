@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
@@ -29,7 +30,7 @@ class ArrayCache:
         path = self._path(pixels, recipe)
         try:
             os.utime(path)
-            return safetensors.numpy.load(path.read_bytes())
+            return safetensors.numpy.load_file(path)
         except (FileNotFoundError, safetensors.SafetensorError):
             return None
 
@@ -37,7 +38,7 @@ class ArrayCache:
         path = self._path(pixels, recipe)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
-        contiguous = {name: array.copy(order="C") for name, array in arrays.items()}
+        contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
         self._written += draft.write_bytes(safetensors.numpy.save(contiguous))
         draft.replace(path)
         if self._written > self.max_bytes / 10:

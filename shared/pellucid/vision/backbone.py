@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +11,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, interpolate
+from torch.overrides import TorchFunctionMode
 
 from pellucid.errors import InputError
 from pellucid.vision.published import describe, read_weights
 from pellucid.vision.stages import LAST, read_layers, resolve_layers
 from pellucid.vision.zoo import SIZES, STANDARD_CNN, Architecture
 
-_OWN_SEED = 2**40 + 7  # no run has it, so no weights file holds the weights that it draws
+_DRAWING = ("uniform_", "normal_", "kaiming_uniform_", "erfinv_")
 
 
 class StandardCnn(nn.Module):
@@ -71,7 +73,8 @@ class Backbone(nn.Module):
 
 
 def restore_backbone(architecture: Architecture, arrays: Mapping[str, NDArray[Any]]) -> Backbone:
-    model = _create(architecture.model, architecture.arguments)
+    with _Unfilled():
+        model = _create(architecture.model, architecture.arguments)
     model.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
     return Backbone(model, architecture)
 
@@ -105,9 +108,9 @@ def create_backbone(
     state = read_weights(name, config, weights)
     mean, std = tuple(config["mean"]), tuple(config["std"])
     try:
-        model = _create(model_name, arguments, state)
-        if state is not None:
-            _check_loaded(model, _create(model_name, arguments))
+        with nullcontext() if state is None else _Unfilled():
+            model = _create(model_name, arguments, state)
+        _check_loaded(model)
         architecture = read_at(model, Architecture(name, model_name, arguments, size, mean, std), layer)
     except (RuntimeError, AssertionError, TypeError, KeyError) as error:
         raise InputError(
@@ -132,7 +135,7 @@ def _create(
     model_name: str,
     arguments: Mapping[str, Any],
     state: dict[str, Tensor] | None = None,
-    seed: int = _OWN_SEED,
+    seed: int = 0,
 ) -> Any:
     options = {**arguments, "num_classes": 0}
     with torch.random.fork_rng([]):
@@ -155,10 +158,21 @@ def _create(
     return model.eval()
 
 
-def _check_loaded(model: nn.Module, untrained: nn.Module) -> None:
+class _Unfilled(TorchFunctionMode):
+    """Weights that are about to be loaded start as NaN, since drawing them is most of a network's set-up."""
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if getattr(function, "__name__", "") not in _DRAWING:
+            return function(*args, **kwargs)
+        with torch.no_grad():
+            return (args[0] if args else kwargs["tensor"]).fill_(math.nan)
+
+
+def _check_loaded(model: nn.Module) -> None:
     """timm passes over missing weights in silence when it drops a classifier."""
-    for (name, weight), start in zip(model.named_parameters(), untrained.parameters(), strict=True):
-        if start.ndim > 1 and torch.equal(weight, start) and start.max() > start.min():
+    for name, weight in model.state_dict().items():
+        if weight.isnan().any():
             raise RuntimeError(f"they have no {name}")
 
 

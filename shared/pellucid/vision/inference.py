@@ -19,9 +19,8 @@ def compute_dtype(device: str, precision: str) -> torch.dtype:
         return torch.float32
     if device.startswith("cuda"):
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    return (
-        torch.bfloat16 if device == "cpu" and torch.cpu.get_capabilities().get("amx_bf16") else torch.float32
-    )
+    native = device == "cpu" and any(map(torch.cpu.get_capabilities().get, ("amx_bf16", "avx512_bf16")))
+    return torch.bfloat16 if native else torch.float32
 
 
 def training_dtype(network: nn.Module, device: str, precision: str) -> torch.dtype:
@@ -58,10 +57,10 @@ class Runner:
         # A CPU is fastest while a batch's activations stay in its cache, and a GPU when it is full.
         pixels = (8 if device == "cpu" else 64) * 224**2
         self.batch_size = max(1, min(64, pixels // backbone.architecture.size**2))
-        # In 16 bits, a CPU's matrix products round differently by batch size. Its convolutions do not.
         dense = any(isinstance(module, nn.Linear) for module in backbone.modules())
         if device == "cpu" and self.dtype != torch.float32 and dense:
-            self.batch_size = 1
+            # AMX's matrix products round differently by batch size. Its convolutions do not.
+            self.batch_size = 1 if torch.cpu.get_capabilities().get("amx_bf16") else -(-self.batch_size // 2)
         with computing(device):
             self.network = for_inference(backbone, device, self.dtype)
 
