@@ -8,6 +8,7 @@ from functools import lru_cache
 from celery import Celery
 from kombu import Queue
 from kombu.exceptions import KombuError
+from kombu.transport import TRANSPORT_ALIASES
 
 from pellucid.config import Config
 from pellucid.store import Store
@@ -34,9 +35,8 @@ class Broker:
             broker_transport_options=_transport_options(config),
         )
         if config.broker_url.startswith(_EMBEDDED):
-            from kombu.transport.sqlalchemy import Transport
-
-            Transport.polling_interval = 0.02
+            TRANSPORT_ALIASES["pellucid"] = "pellucid.embedded_broker:Transport"
+            self.app.conf.broker_url = "pellucid" + config.broker_url.removeprefix("sqla")
             # Processes that create the broker's tables at once collide, so take turns by the store's lock.
             with store.database.write(), self.app.connection_for_write() as connection:
                 for queue in self.app.conf.task_queues:
