@@ -59,7 +59,8 @@ def draw_pieces(pieces: Sequence[Piece], key: str) -> None:
         if isinstance(piece, str):
             st.html(piece)
         elif isinstance(piece, Chart):
-            st.plotly_chart(piece.figure, key=f"{key} {place}", theme=None, config=CHART_CONFIG)
+            width = piece.figure.layout.width or "stretch"
+            st.plotly_chart(piece.figure, width=width, key=f"{key} {place}", theme=None, config=CHART_CONFIG)
         else:
             for across, column in enumerate(st.columns(len(piece), gap="medium")):
                 with column:

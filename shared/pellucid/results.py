@@ -1,5 +1,6 @@
 """What runs and explanations find, as stored and as shown."""
 
+import re
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
@@ -15,6 +16,14 @@ def fold_name(repeat: int, fold: int) -> str:
 def repeat_of(name: str) -> int:
     """The repeat in a `fold_name`."""
     return int(name[1:].partition("f")[0])
+
+
+def model_title(name: str) -> str:
+    """What a page calls a model."""
+    if not (found := re.fullmatch(r"r(\d+)f(\d+)", name)):
+        return f"{name.capitalize()} model"
+    repeat, fold = (int(number) + 1 for number in found.groups())
+    return f"Repeat {repeat}, fold {fold}" if repeat > 1 else f"Fold {fold}"
 
 
 class Result(BaseModel):

@@ -75,7 +75,7 @@ def test_a_job_killed_after_each_epoch_ends_with_the_same_bytes(fit, workspace, 
     whole, resumed, checkpoints = Curves(), Curves(), Checkpoints()
     expected = fit(task_of(tissue, progress=Progress(whole)), **given).save().parts
     saving = replace(workspace, checkpoints=checkpoints)
-    for _ in range(len(whole["r0f0 training loss"])):
+    for _ in range(len(whole["Fold 1: training"])):
         checkpoints.lives = 1
         with pytest.raises(KilledError):
             fit(workspace=saving, **given)

@@ -63,7 +63,7 @@ def _lettered(names: Collection[str]) -> bool:
     return len(letters) > 1 and letters <= set("abcde")
 
 
-def _severities(names: Collection[str]) -> dict[str, Severity]:
+def severities(names: Collection[str]) -> dict[str, Severity]:
     def severity(name: str) -> Severity:
         words = re.sub(r"^\d+ (?=\D)", "", _words(name))  # folders are often numbered: 0_N, 6_IC
         return next((level for level, pattern in _MEANINGS if pattern.search(words)), Severity.UNKNOWN)
@@ -83,7 +83,7 @@ def natural_order(name: str) -> tuple[list[str | float], str]:
 
 def order_classes(names: Iterable[str]) -> tuple[str, ...]:
     """From the mildest to the gravest; names that tell nothing go by their numbers and letters."""
-    levels = _severities(set(names))
+    levels = severities(set(names))
     return tuple(sorted(levels, key=lambda name: (levels[name], natural_order(name))))
 
 
@@ -99,7 +99,7 @@ def positive_class(classes: Sequence[str], asked: str | None = None) -> int:
 
 def positive_is_evident(classes: Sequence[str]) -> bool:
     """Whether the names alone tell which class is the gravest."""
-    levels = sorted(_severities(classes).values())
+    levels = sorted(severities(classes).values())
     return levels[-1] > levels[-2] or set(classes) == {"0", "1"}
 
 

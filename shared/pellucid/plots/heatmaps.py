@@ -38,6 +38,7 @@ def heatmap_figure(
     figure = new_figure(
         go.Image(source=_jpeg_address(picture), hoverinfo="skip"),
         height=height,
+        width=int(np.clip((height - 100) * width / rows + 100, 480, 1000)),  # keeps the colour bar beside it
         margin={"l": 0, "r": 0, "t": 10, "b": 90},
         xaxis=hidden | {"range": [-0.5, width - 0.5]},
         yaxis=hidden | {"range": [rows - 0.5, -0.5], "scaleanchor": "x"},

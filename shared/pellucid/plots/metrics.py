@@ -5,11 +5,13 @@ With two classes a curve is the positive class's. With more, each class has one 
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
+from plotly.colors import qualitative
 
 from pellucid.evaluation.curves import reliability, sweep
 from pellucid.plots.style import NEUTRAL, class_colours, new_figure, plain
@@ -85,7 +87,14 @@ def calibration_figure(outcome: Outcome, predictions: Sequence[HeldOut]) -> go.F
 
 
 def training_figure(curves: Mapping[str, Sequence[tuple[int, float]]]) -> go.Figure:
-    """A job's live curves: (epoch, loss) points by name."""
+    """A job's live curves: (epoch, loss) points by name. Those named `model: kind` share the model's colour."""
+    parts = {name: name.partition(":")[::2] for name in curves}
+    colours = dict(
+        zip(dict.fromkeys(model for model, _ in parts.values()), cycle(qualitative.Safe), strict=False)
+    )
+    kinds = dict(
+        zip(dict.fromkeys(kind for _, kind in parts.values()), cycle(("dot", "solid")), strict=False)
+    )
     traces = [
         go.Scatter(
             x=[step for step, _ in points],
@@ -93,6 +102,7 @@ def training_figure(curves: Mapping[str, Sequence[tuple[int, float]]]) -> go.Fig
             name=plain(name),
             mode="lines+markers",
             marker={"size": 4},
+            line={"color": colours[parts[name][0]], "dash": kinds[parts[name][1]]},
         )
         for name, points in curves.items()
     ]

@@ -7,17 +7,22 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from pellucid.evaluation.classes import Severity, severities
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _POSITIVE = "#D55E00"
 _OTHERS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#F0E442", "#555555")
+_USUAL = dict(zip((Severity.BENIGN, Severity.ATYPICAL, Severity.NORMAL), _OTHERS, strict=False))
 NEUTRAL = "#8A8F98"
 ACCENT = "#0F6E84"
 
 
 def class_colours(classes: Sequence[str], positive: str) -> dict[str, str]:
-    """The positive class is vermilion everywhere; the rest follow in order, from blue."""
-    others = cycle(_OTHERS)
-    return {name: _POSITIVE if name == positive else next(others) for name in classes}
+    """The positive class is vermilion, and a usual class has its colour whichever others there are."""
+    usual, levels = dict(_USUAL), severities(classes)
+    known = {name: _POSITIVE if name == positive else usual.pop(levels[name], "") for name in classes}
+    others = cycle(colour for colour in _OTHERS if colour not in known.values())
+    return {name: colour or next(others) for name, colour in known.items()}
 
 
 def plain(text: str) -> str:

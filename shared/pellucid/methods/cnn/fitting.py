@@ -14,6 +14,7 @@ from pellucid.methods.cnn.settings import Settings
 from pellucid.methods.imaging.encoder import Encoder
 from pellucid.methods.protocol import Task
 from pellucid.progress import Progress
+from pellucid.results import model_title
 from pellucid.vision.augmentation import Augmentation
 from pellucid.vision.heads import Head
 from pellucid.vision.inference import computing, training_dtype
@@ -144,11 +145,11 @@ class Fitting:
         self.histories[phase] = trainer.history
 
     def _plot(self, history: History, epoch: int) -> None:
-        name, progress = self.task.name, self.task.progress
+        name, progress = model_title(self.task.name), self.task.progress
         step = epoch + sum(len(earlier.training) for earlier in self.histories.values())
-        progress.plot(f"{name} training loss", step, history.training[epoch - 1])
+        progress.plot(f"{name}: training", step, history.training[epoch - 1])
         if history.validation:
-            progress.plot(f"{name} validation loss", step, history.validation[epoch])
+            progress.plot(f"{name}: validation", step, history.validation[epoch])
 
 
 def _augmentation(settings: Settings) -> Augmentation:

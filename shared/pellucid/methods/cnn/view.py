@@ -13,8 +13,8 @@ from pellucid.methods.imaging.viewing import NORMALISATIONS, case_image, first_t
 from pellucid.methods.viewing import StoredExplanation, StoredRun
 from pellucid.plots.blocks import Block, Cell, Chart, Gallery, Photo, Section, Stat, Stats, Table, Text
 from pellucid.plots.heatmaps import NO_EVIDENCE, colour_bar, has_evidence, heatmap_figure, overlay
-from pellucid.plots.style import ACCENT, NEUTRAL, new_figure, plain
-from pellucid.results import FINAL
+from pellucid.plots.style import ACCENT, NEUTRAL, new_figure
+from pellucid.results import FINAL, model_title
 from pellucid.spreadsheets import csv_text
 from pellucid.vision.checks import SHARES, Faithfulness
 from pellucid.vision.colour import normalise
@@ -251,7 +251,7 @@ def _training(curves: Sequence[Curves]) -> list[Block]:
         )
     rows = [
         [
-            each.model,
+            model_title(each.model),
             each.phase,
             len(each.training),
             each.kept,
@@ -273,7 +273,7 @@ def _loss_figure(curves: Sequence[Curves], title: str) -> go.Figure:
             legendgroup=name,
             showlegend=each is curves[-1],
             line={"color": colour, "width": 3 if each.model == FINAL else 1},
-            hovertemplate=f"{plain(each.model)}, epoch %{{x}}: %{{y:.3f}}",
+            hovertemplate=f"{model_title(each.model)}, epoch %{{x}}: %{{y:.3f}}",
         )
         for each in curves
         for name, losses, first, colour in (
