@@ -48,7 +48,7 @@ def run():
         )
 
         training = client.submit_training("warwick", "lattice", {"repeats": 50})
-        eventually(lambda: client.job(training.id).progress > 0.3)
+        eventually(lambda: client.job(training.id).progress > 0.15)
         jobs = [client.wait(*client.submit_explanations(trained, next(images))) for _ in range(5)]
         waits = [job.started - job.created for job in jobs]
         state = client.cancel(training.id).state

@@ -3,9 +3,11 @@
 Times are of whole commands. Ours also calibrates, fits a reference and a final model, and stores them.
 """
 
+import statistics
 import subprocess
 import sys
 from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,21 +27,28 @@ def commands(home, folder):
     return first, seconds(lambda: start([*train, "--set", "attributes=12"]))
 
 
+def with_server(folder):
+    with TemporaryDirectory() as home, running_server(home):
+        workers_ready(Client(home=home), 2)
+        return commands(home, folder)
+
+
+def without_server(folder):
+    with TemporaryDirectory() as home:
+        return commands(home, folder)
+
+
 def run():
     folder, defaults = real_data("warwick-qu"), settings_class("lattice")()
     script = Path(__file__).parents[1] / "plain_script.py"
     peer = [sys.executable, script, folder, ZOO[defaults.backbone], str(SIZES[defaults.backbone])]
-    with TemporaryDirectory() as home:
-        commands(home, folder)  # downloads weights and compiles kernels, which happens once per install
-    plain = seconds(lambda: subprocess.check_output(peer))
-    with TemporaryDirectory() as home:
-        times = {"no server": commands(home, folder)}
-    with TemporaryDirectory() as home, running_server(home):
-        workers_ready(Client(home=home), 2)
-        times["server up"] = commands(home, folder)
-    for state, pair in times.items():
-        for what, ours, target in zip(("Import and first run", "Second run"), pair, (2, 10), strict=True):
-            detail = f"{ours:.3g} s against {plain:.3g} s"
-            yield Figure(
-                f"{what} on Warwick-QU, {state}, against a plain script", plain / ours, target, detail=detail
-            )
+    without_server(folder)  # downloads weights and compiles kernels, which happens once per install
+    rounds = [
+        (seconds(lambda: subprocess.check_output(peer)), *with_server(folder), *without_server(folder))
+        for _ in range(3)
+    ]
+    plain, *times = map(statistics.median, zip(*rounds, strict=True))
+    kinds = product(("server up", "no server"), (("Import and first run", 2), ("Second run", 10)))
+    for ours, (state, (what, target)) in zip(times, kinds, strict=True):
+        name = f"{what} on Warwick-QU, {state}, against a plain script"
+        yield Figure(name, plain / ours, target, detail=f"{ours:.3g} s against {plain:.3g} s")

@@ -6,6 +6,7 @@ import pytest
 from pellucid.cache import ArrayCache
 from pellucid.cases import Column
 from pellucid.data import synthetic
+from pellucid.evaluation.splits import inner_splits
 from pellucid.methods.lattice.method import Method
 from pellucid.methods.lattice.settings import Settings
 from pellucid.methods.protocol import Task, Workspace
@@ -34,10 +35,11 @@ def open_lattice(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def fit(open_lattice):
-    def fit(cases, parent=None, **given):
+    def fit(cases, parent=None, groups=None, **given):
         classes, labels = np.unique([case.label for case in cases], return_inverse=True)
-        groups = np.unique([case.patient or case.key for case in cases], return_inverse=True)[1]
-        task = Task("final", cases, labels, tuple(classes.tolist()), 1, groups, [], parent=parent)
+        groups = np.unique(groups or [case.patient or case.key for case in cases], return_inverse=True)[1]
+        inner = inner_splits(labels, groups, 4, np.random.default_rng(0))
+        task = Task("final", cases, labels, tuple(classes.tolist()), 1, groups, inner, parent=parent)
         return open_lattice(**given).fit(task)
 
     return fit

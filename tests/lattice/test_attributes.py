@@ -186,3 +186,20 @@ def test_a_cnn_runs_network_can_feed_the_lattice(fit, open_lattice, tissue):
     assert model.save().parts["backbone"] == parts["backbone"]
     assert model.images.sight.encoder.framing.size == 64
     assert np.mean(model.predict(tissue).predicted == [case.label == "malignant" for case in tissue]) > 0.75
+
+
+def test_validation_scores_cannot_learn_labels_drawn_at_random(fit, tissue):
+    patients, right = sorted({case.patient for case in tissue}), []
+    for seed in range(8):
+        drawn = dict(zip(patients, np.random.default_rng(seed).permutation(12) % 2, strict=True))
+        cases = replace(tissue, cases=[replace(case, label="ab"[drawn[case.patient]]) for case in tissue])
+        found = fit(cases).validation
+        assert sorted(found.rows) == list(range(len(tissue)))
+        right += list(found.prediction.predicted == [drawn[tissue[row].patient] for row in found.rows])
+    assert np.mean(right) < 0.58
+
+
+def test_there_are_no_validation_scores_where_a_probe_saw_part_of_a_group(fit, tissue):
+    sites = [row * 4 // len(tissue) for row in range(len(tissue))]
+    assert fit(tissue, groups=sites).validation is None
+    assert fit(tissue, columns="marker").validation is None

@@ -24,6 +24,9 @@ class Centroids:
         self.log.extend(case.label for case in cases)
         return np.array([[case.values[name] for name in FEATURES] for case in cases])
 
+    def embed(self, cases):
+        return self.predict(cases).embedding
+
     def predict(self, cases):
         rows = self.inputs(cases)
         distances = np.square(rows[:, None] - self.centres).sum(axis=2)

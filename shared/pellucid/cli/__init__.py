@@ -1,5 +1,6 @@
 """The command line: a thin layer over the client. Commands import it themselves, so that help is quick."""
 
+import gc
 import sys
 
 import typer
@@ -20,7 +21,10 @@ app.add_typer(users.commands, name="users")
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # imports make no garbage, and looking for it is a sixth of their time
     try:
         app(prog_name="pellucid")
     except (PellucidError, OSError) as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # spares the collections at exit

@@ -9,15 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from pellucid.evaluation.groups import Floats, Rows, groups_per_class
+from pellucid.logistic import log_softmax
 
 # Votes and leaf frequencies reach exactly 0, and networks get close. The floor says how much to believe that.
 _FLOORS = (1e-9, 1e-4, 1e-2, 1e-1)
 _LOG_SLOPES = (np.log(0.01), np.log(1000.0))
-
-
-def log_softmax(logits: Floats) -> Floats:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
-from pellucid.evaluation.calibration import log_softmax
 from pellucid.evaluation.groups import Floats, Rows
 from pellucid.evaluation.splits import Split
 from pellucid.evaluation.standardising import Standardiser
+from pellucid.logistic import fit_logistic, log_softmax
 
 PENALTIES = tuple(10.0 ** np.arange(4, -3, -1))
 """1 / C in scikit-learn's multinomial objective, strongest first."""
@@ -55,7 +54,7 @@ def fit_reference(
             best_loss, best = loss, (penalty, np.mean(fits, axis=0), np.exp(logs))
     assert best is not None
     penalty, start, validation = best
-    weights = _solve(design, targets, penalty, start)
+    weights = fit_logistic(design, targets, penalty, start)
     return Reference(standardise, np.vstack([axes @ weights[:-1], weights[-1]]), penalty, rows, validation)
 
 
@@ -74,25 +73,5 @@ def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
 def _path(design: NDArray[Any], targets: Floats, penalties: Sequence[float]) -> Iterator[Floats]:
     weights = np.zeros((design.shape[1], targets.shape[1]))
     for penalty in penalties:
-        weights = _solve(design, targets, penalty, weights)
+        weights = fit_logistic(design, targets, penalty, weights)
         yield weights
-
-
-def _solve(design: NDArray[Any], targets: Floats, penalty: float, start: Floats) -> Floats:
-    ridge = np.append(np.full(design.shape[1] - 1, penalty), 0)[:, None]
-    # With uncorrelated columns the Hessian is nearly diagonal, so scaling by it saves most iterations.
-    likely = np.exp(log_softmax(design @ start))
-    curvature = (likely * (1 - likely)).mean(axis=1) + 1e-3
-    scale = 1 / np.sqrt((curvature @ design**2)[:, None] + ridge)
-
-    def objective(flat: Floats) -> tuple[float, Floats]:
-        weights = flat.reshape(start.shape) * scale
-        # Memory sets the pace: a few 32-bit matrix-vector products beat one narrow matrix product.
-        logs = log_softmax(np.array([design @ each for each in weights.T.astype("f4", order="C")], float).T)
-        errors = (np.exp(logs) - targets).T.astype("f4", order="C")
-        slope = np.array([each @ design for each in errors]).T + ridge * weights
-        return (ridge * weights**2).sum() / 2 - (logs * targets).sum(), (slope * scale).ravel()
-
-    options = {"maxiter": 200, "ftol": 1e-6, "gtol": 1e-4, "maxcor": 5}
-    found = minimize(objective, (start / scale).ravel(), jac=True, method="L-BFGS-B", options=options)
-    return found.x.reshape(start.shape) * scale

@@ -8,13 +8,13 @@ on crosses of them, which show how concepts fare where they conflict.
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.linear_model import LogisticRegression
 
 from pellucid.errors import InputError
 from pellucid.fca.bitsets import Flags, Indices, distinct, pack, unpack
 from pellucid.fca.decision import Decider, DecisionRule, probabilities
 from pellucid.fca.lattice import Lattice
 from pellucid.fca.rules import choose_rules, true_of
+from pellucid.logistic import fit_logistic
 
 _CROSSES = 3000
 _CROSSED_SHARE = 0.25
@@ -26,7 +26,7 @@ _BELIEF = (
     0.1  # how much the logistic model's probabilities count beside its verdicts; more gives longer reasons
 )
 _LONGEST_ORDER = 200
-_INVERSE_PENALTY = 0.5
+_PENALTY = 2.0
 
 
 def fit_decider(
@@ -82,13 +82,11 @@ def _candidates(counts: NDArray[np.int64], patients: NDArray[np.int64], verdicts
 
 def _logistic_weights(rows: Flags, counts: NDArray[np.float64]) -> NDArray[np.float64]:
     weights = np.zeros((rows.shape[1] + 1, counts.shape[1]))
-    row, label = np.nonzero(counts)
-    seen = np.unique(label)
-    weights[-1, counts.sum(axis=0) == 0] = -30.0
-    if len(seen) > 1 and rows.shape[1]:
-        model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=500)
-        model.fit(rows[row].astype(float), label, sample_weight=counts[row, label])
-        weights[:, seen[-len(model.coef_) :]] = np.vstack([model.coef_.T, model.intercept_])
+    seen = counts.sum(axis=0) > 0
+    weights[-1, ~seen] = -30.0
+    # Two classes share one weight between them, which halves what it is charged.
+    penalty = _PENALTY * (2 if seen.sum() == 2 else 1)
+    weights[:, seen] = fit_logistic(np.column_stack([rows, np.ones(len(rows))]), counts[:, seen], penalty)
     return weights
 
 

@@ -101,6 +101,9 @@ class Model(Protocol):
     def predict(self, cases: CaseSet) -> Prediction:
         """Works on cases that were never prepared, and never reads labels."""
 
+    def embed(self, cases: CaseSet) -> NDArray[np.float32]:
+        """The embedding that `predict` would give."""
+
     def inputs(self, cases: CaseSet) -> NDArray[np.floating[Any]]:
         """(cases, d) inputs of the method, NaN where missing, for the reference logistic regression."""
 

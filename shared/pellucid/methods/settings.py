@@ -113,6 +113,11 @@ class RunSettings(BaseModel):
             where = f"{problem['loc'][0]}={problem['input']}: " if problem["loc"] else ""
             raise InputError(f"{where}{cause}.") from None
 
+    @property
+    def preparation(self) -> float:
+        """Roughly how many models could be fitted while `Method.prepare` runs. It paces the progress bar."""
+        return 3
+
     def check_cases(self, cases: CaseSet) -> None:
         """Refuse, when the job is submitted, data that the method cannot use. Reads no pixels."""
 

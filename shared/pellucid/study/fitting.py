@@ -92,7 +92,7 @@ class Fitter:
         cases = self.blind.take(kept)
         # Against other patients even when the split is by image, since that is who new cases come from.
         units = cohort.units[kept] if len(np.unique(cohort.units[kept])) > 1 else cohort.groups[kept]
-        neighbours = Neighbours.fit(model.predict(cases).embedding, compact(units))
+        neighbours = Neighbours.fit(model.embed(cases), compact(units))
         return Safeguards(
             cohort.classes, cohort.positive, calibration, neighbours, [case.key for case in cases]
         )

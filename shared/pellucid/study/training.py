@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pellucid.cases import CaseSet
 from pellucid.evaluation.classes import positive_is_evident
@@ -45,6 +46,14 @@ def cross_validate(
     ancestry: Ancestry | None = None,
 ) -> Study:
     """Nothing is fitted or chosen on the cases that a model holds out, and it never sees their labels."""
+    # The matrices are small, and NumPy's and SciPy's idle threads spin against each other's and torch's.
+    with threadpool_limits(1, "blas"):
+        return _cross_validate(method, cases, settings, progress, ancestry)
+
+
+def _cross_validate(
+    method: Method, cases: CaseSet, settings: RunSettings, progress: Progress, ancestry: Ancestry | None
+) -> Study:
     left_out = {**method.left_out(cases), **unlabelled(cases)}
     cohort = Cohort.gather(cases, settings, left_out)
     seen = {name: saw[cohort.rows] for name, saw in ancestry.trained_on.items()} if ancestry else {}
@@ -57,14 +66,16 @@ def cross_validate(
 
     first = FINAL if ancestry else None
     fitter = Fitter(method, cohort, settings)
+    models = len(plan.folds) + 1
+    preparation = 0 if plan.inherited else settings.preparation
+    work = preparation + models + settings.permutations * len(plan.folds) / settings.repeats / 2
+    start, end = 0.92 * preparation / work, 0.92 * (preparation + models) / work
     if not plan.inherited:  # or else each fold has a parent of its own, and there is no work to share
-        method.prepare(fitter.blind, parent(first), progress.part(0, 0.3))
+        method.prepare(fitter.blind, parent(first), progress.part(0, start))
 
     # Leaks and the earlier run's training both make scores within the training set look too good.
     clean = not plan.inherited and not any(_leaks(cohort, fold) for fold in plan.folds)
-    models = len(plan.folds) + 1
-    end = 0.3 + 0.62 * models / (models + settings.permutations * len(plan.folds) / settings.repeats / 2)
-    steps = [progress.part(0.3, end).part(index / models, (index + 1) / models) for index in range(models)]
+    steps = [progress.part(start, end).part(index / models, (index + 1) / models) for index in range(models)]
     tested = []
     for index, fold in enumerate(plan.folds):
         steps[index].update(0, f"Training model {index + 1} of {models}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pellucid.cases import CaseSet
 from pellucid.choquet.capacity import Floats
@@ -52,6 +53,9 @@ class Model:
         return Prediction(
             scores, most_likely(scores, self.classifier.positive), embedding, self._cautions(cases, table)
         )
+
+    def embed(self, cases: CaseSet) -> NDArray[np.float32]:
+        return self.predict(cases).embedding
 
     def explain(self, case: CaseSet, options: Mapping[str, Any]) -> Document:
         self._check(case)

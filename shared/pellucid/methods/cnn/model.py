@@ -63,6 +63,9 @@ class CnnModel:
         pooled = self.encoder.pooled(cases, self.views)
         return self._prediction(cases, self._logits(cases, pooled).mean(dim=1), pooled)
 
+    def embed(self, cases: CaseSet) -> NDArray[np.float32]:
+        return self.predict(cases).embedding
+
     def inputs(self, cases: CaseSet) -> NDArray[np.float32]:
         """The usual linear probe's: the last layer of the network as it was before this run, pooled."""
         return (self.training.probe if self.training else self.encoder).pooled(cases)

@@ -99,6 +99,10 @@ class Settings(ImageSettings):
         fixed = {"training": "full", "layer": "last", "head_epochs": 0, "test_views": 1}
         return {**given, **fixed} if _backbone(given) == STANDARD_CNN else given
 
+    @property
+    def preparation(self) -> float:
+        return {"frozen": 40, "last_block": 1, "full": 0.1}[self.training]
+
     @classmethod
     def paper_values(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         backbone = _backbone(given)

@@ -34,7 +34,7 @@ def overview_blocks(findings: Findings, display: LatticeDisplay) -> list[Block]:
     steady = sum(2 * attribute.recurs > folds for attribute in findings.attributes)
     stats = [
         Stat("Attributes", str(len(findings.attributes))),
-        Stat("Found again in most folds", str(steady), f"of {counted(folds, 'fold')}, each trained apart"),
+        Stat("Found again in most folds", str(steady), f"in over half of {counted(folds, 'fold')}"),
         Stat("Held-out reasons true of the case", share(cases - findings.unexplained, cases)),
     ]
     if not findings.network:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,14 +17,13 @@ from pellucid.fca.lattice import Lattice
 from pellucid.methods.imaging import encoder as imaging
 from pellucid.methods.lattice.columns import TableColumns
 from pellucid.methods.lattice.findings import find
-from pellucid.methods.lattice.heads import fit_head
 from pellucid.methods.lattice.model import ImageAttributes, LatticeModel
-from pellucid.methods.lattice.pattern_fitting import fit_patterns
+from pellucid.methods.lattice.pattern_fitting import Candidates, find_candidates
 from pellucid.methods.lattice.settings import Settings
 from pellucid.methods.lattice.sight import Memory, Sight
 from pellucid.methods.lattice.stored import COLUMNS, EXTRACTOR, LATTICE
 from pellucid.methods.lattice_views.display import lattice_document
-from pellucid.methods.protocol import Fitted, Parts, Task, Workspace
+from pellucid.methods.protocol import Fitted, Parts, Prediction, Task, Validation, Workspace
 from pellucid.progress import Progress
 
 _NOUNS = {"patterns": "pattern", "dense": "feature", "pca": "component", "lda": "discriminant"}
@@ -46,12 +46,11 @@ class Method:
     def fit(self, task: Task) -> LatticeModel:
         settings, cases = self.settings, task.cases
         earlier = self.load(task.parent) if task.parent is not None and self._keeps(task.parent) else None
-        patients = _patients(task)
-        images, table = None, np.zeros((len(cases), 0), bool)
+        images, table, candidates = None, np.zeros((len(cases), 0), bool), None
         if earlier and earlier.images:
             images, table = self._kept(earlier, earlier.images, task)
         elif earlier is None and settings.reads_images(cases):
-            images, table = self._found(task, patients)
+            images, table, candidates = self._found(task)
         names = (
             [f"{_NOUNS[images.extractor.kind]} {place + 1}" for place in range(table.shape[1])]
             if images
@@ -73,16 +72,11 @@ class Method:
                 "No attribute tells any two training cases apart. Check that their images or columns differ."
             )
         context = Context.of(table, attributes=names + columns.scaling.names)
-        decider = fit_decider(
-            Lattice.from_context(context, min(settings.min_support, len(cases))),
-            task.labels,
-            len(task.classes),
-            patients,
-            settings.decision,
-            task.positive,
-            0 if task.rehearsal else settings.rules,
-        )
-        return LatticeModel(images, columns, decider, lattice_document(decider, task, columns.scaling))
+        decider = self._decider(context, task, np.arange(len(cases)), 0 if task.rehearsal else settings.rules)
+        model = LatticeModel(images, columns, decider, lattice_document(decider, task, columns.scaling))
+        if candidates and candidates.held_out_whole and task.inner and not named:
+            return replace(model, validate=partial(self._validate, candidates, task))
+        return model
 
     def load(self, parts: Parts) -> LatticeModel:
         images = None
@@ -98,6 +92,25 @@ class Method:
         kept = final.task.parent is not None and self._keeps(final.task.parent)
         return find(folds, final, kept, progress).to_document()
 
+    def _decider(self, context: Context, task: Task, rows: Indices, rules: int) -> Decider:
+        """`context` holds these rows of the task."""
+        lattice = Lattice.from_context(context, min(self.settings.min_support, len(rows)))
+        labels, patients, rule = task.labels[rows], _patients(task)[rows], self.settings.decision
+        return fit_decider(lattice, labels, len(task.classes), patients, rule, task.positive, rules)
+
+    def _validate(self, candidates: Candidates, task: Task) -> Validation:
+        """The scores are out of sample already, so only thresholds and lattices are fitted again."""
+        decisions = []
+        for train, test in task.inner:
+            _, table = candidates.choose(train, task.labels[train], self.settings)
+            decisions.append(self._decider(Context.of(table[train]), task, train, 0).decide(table[test]))
+        rows = np.concatenate([test for _, test in task.inner])
+        scores, predicted = (
+            np.vstack([d.scores for d in decisions]),
+            np.hstack([d.predicted for d in decisions]),
+        )
+        return Validation(rows, Prediction(scores, predicted, candidates.scores[rows]))
+
     def _keeps(self, parent: Parts) -> bool:
         return self.settings.keep_attributes and LATTICE in parent and COLUMNS in parent
 
@@ -108,18 +121,21 @@ class Method:
             self._sights[key] = Sight(encoder, self._memory)
         return self._sights[key]
 
-    def _found(self, task: Task, patients: Indices) -> tuple[ImageAttributes, Flags]:
+    def _found(self, task: Task) -> tuple[ImageAttributes, Flags, Candidates | None]:
         sight, settings = self._sight(task.parent), self.settings
         framing = sight.encoder.framing
         pixels = [framing.picture(case).pixels for case in task.cases]
         if len(set(pixels)) == 1:
             raise InputError("All the training cases have the same image. Check the data set's image paths.")
-        extractor, table = (
-            fit_patterns(sight, task, patients, settings)
-            if settings.extractor == "patterns"
-            else fit_head(sight, task, settings)
-        )
-        return ImageAttributes(sight, extractor, pixels, framing.scales(task.cases)), table
+        scales = framing.scales(task.cases)
+        if settings.extractor != "patterns":
+            from pellucid.methods.lattice.head_fitting import fit_head  # it loads scikit-learn
+
+            head, table = fit_head(sight, task, settings)
+            return ImageAttributes(sight, head, pixels, scales), table, None
+        candidates = find_candidates(sight, task, _patients(task), settings)
+        patterns, table = candidates.choose(np.arange(len(pixels)), task.labels, settings)
+        return ImageAttributes(sight, patterns, pixels, scales), table, candidates
 
     def _kept(
         self, earlier: LatticeModel, images: ImageAttributes, task: Task

@@ -1,6 +1,6 @@
 """A fitted lattice model: what turns a case into attributes, and the lattice that diagnoses them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -18,7 +18,7 @@ from pellucid.methods.lattice.heads import Head
 from pellucid.methods.lattice.patterns import Patterns
 from pellucid.methods.lattice.sight import Floats, Sight, regions_of
 from pellucid.methods.lattice.stored import COLUMNS, EXTRACTOR, LATTICE, Evidence, ImageEvidence, MapKind
-from pellucid.methods.protocol import LatticeSummary, Parts, Prediction, SavedModel
+from pellucid.methods.protocol import LatticeSummary, Parts, Prediction, SavedModel, Validation
 from pellucid.vision.geometry import FeatureMaps
 
 _TILES_SHOWN = 12
@@ -95,7 +95,11 @@ class LatticeModel:
     columns: TableColumns
     decider: Decider
     lattice: Document  # the decider with its training cases, as pages read it
-    validation = None
+    validate: Callable[[], Validation] | None = None
+
+    @property
+    def validation(self) -> Validation | None:
+        return self.validate() if self.validate else None
 
     def attributes(self, cases: CaseSet) -> Flags:
         from_images = [self.images.attributes(cases)] if self.images else []
@@ -103,11 +107,13 @@ class LatticeModel:
 
     def predict(self, cases: CaseSet) -> Prediction:
         decisions = self.decider.decide(self.attributes(cases))
-        embedding = (
-            self.images.sight.pooled(cases) if self.images else np.nan_to_num(self.columns.inputs(cases))
-        )
         cautions = self.images.cautions(cases) if self.images else ()
-        return Prediction(decisions.scores, decisions.predicted, embedding.astype(np.float32), cautions)
+        return Prediction(decisions.scores, decisions.predicted, self.embed(cases), cautions)
+
+    def embed(self, cases: CaseSet) -> Floats:
+        if self.images:
+            return self.images.sight.pooled(cases)
+        return np.nan_to_num(self.columns.inputs(cases)).astype(np.float32)
 
     def inputs(self, cases: CaseSet) -> NDArray[np.floating[Any]]:
         from_images = [self.images.sight.pooled(cases)] if self.images else []

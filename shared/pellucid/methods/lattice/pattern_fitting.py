@@ -6,6 +6,7 @@ patient, and thresholds, concepts and their counts all come from those scores.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
@@ -32,8 +33,21 @@ _FAINTEST = 0.03  # share of a typical image's evidence that a pattern must give
 _RAREST = 0.06  # share of the cases that a pattern must be present in, or half of its class if that is less
 
 
-def fit_patterns(sight: Sight, task: Task, patients: Indices, settings: Settings) -> tuple[Patterns, Flags]:
-    """The patterns, and the training cases' attributes."""
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Patterns that have no thresholds yet, with their scores in the training cases."""
+
+    sorter: Sorter
+    scores: Floats  # (cases, candidates), each from a probe that was not fitted on the case
+    held_out_whole: bool  # nor on any other case of its group
+
+    def choose(self, rows: Indices, labels: Indices, settings: Settings) -> tuple[Patterns, Flags]:
+        """The patterns that some rows, which have these labels, ask for, and every row's attributes."""
+        chosen, thresholds = _choose(self.scores[rows], self.sorter.owners, labels, settings)
+        return Patterns(self.sorter, chosen, thresholds), self.scores[:, chosen] > thresholds
+
+
+def find_candidates(sight: Sight, task: Task, patients: Indices, settings: Settings) -> Candidates:
     pooled, labels, classes = sight.pooled(task.cases), task.labels, len(task.classes)
     mean, spread = mean_and_spread(pooled)
     folds = _cross_fit_folds(labels, patients)
@@ -43,8 +57,7 @@ def fit_patterns(sight: Sight, task: Task, patients: Indices, settings: Settings
 
     pairs = zip(folds, sight.regions(task.cases), strict=True)
     scores = np.array([cross_fitted[fold].scores(regions) for fold, regions in pairs])
-    chosen, thresholds = _choose(scores, sorter.owners, labels, settings)
-    return Patterns(sorter, chosen, thresholds), scores[:, chosen] > thresholds
+    return Candidates(sorter, scores, len(set(zip(task.groups, folds, strict=True))) == len(set(task.groups)))
 
 
 def _sorters(sight: Sight, task: Task, pooled: Floats, probes: Floats, attributes: int) -> list[Sorter]:

@@ -41,8 +41,8 @@ class Sorter:
 
     def sort(self, regions: Floats) -> tuple[Indices, Floats]:
         """Each position's candidate, and by how much its class leads the next there."""
-        classes, outputs = len(self.probe), apply(self._functions, regions)
-        outputs = (outputs.reshape(-1, *self.places.shape) - self.places).reshape(outputs.shape)
+        classes, (weights, constants) = len(self.probe), self._functions
+        outputs = ((regions @ weights.T).reshape(-1, *constants.shape) + constants).reshape(len(regions), -1)
         evidence, likeness = outputs[:, :classes], outputs[:, classes + 1 :]
         likeness = likeness - self.overall * likeness.mean(axis=0)
         ranked = np.sort(evidence, axis=1)
@@ -54,8 +54,10 @@ class Sorter:
         return (np.bincount(candidates, evidence, len(self.centres)) / len(regions)).astype(np.float32)
 
     @cached_property
-    def _functions(self) -> Floats:
-        return np.concatenate([self.probe, self.blank, self.centres])
+    def _functions(self) -> tuple[Floats, Floats]:
+        """All of them at once: their weights, and their constants at each place in a tile."""
+        linear = np.concatenate([self.probe, self.blank, self.centres])
+        return np.ascontiguousarray(linear[:, :-1]), linear[:, -1] - self.places
 
     @cached_property
     def _barred(self) -> Floats:

@@ -92,6 +92,10 @@ class Settings(ImageSettings):
         return super().paper_values(given) | published
 
     @property
+    def preparation(self) -> float:
+        return 30
+
+    @property
     def feature_threshold(self) -> float:
         return self.threshold or (0.25 if self.extractor == "dense" else 0.5)
 

@@ -105,6 +105,9 @@ class Model:
             cautions = [_NO_WORDS if np.isnan(row).all() else "" for row in inputs]
         return replace(prediction(self.scorecard.scores(inputs), self.positive, embedding), cautions=cautions)
 
+    def embed(self, cases: CaseSet) -> NDArray[np.float32]:
+        return self.predict(cases).embedding
+
     def inputs(self, cases: CaseSet) -> Matrix:
         """What the words are made from, so that the reference shows what going through words costs."""
         annotated = self.sight.annotation.annotators if self.sight else {}
