@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
+from typing import Literal
 
 import streamlit as st
 
@@ -59,7 +60,7 @@ def draw_pieces(pieces: Sequence[Piece], key: str) -> None:
         if isinstance(piece, str):
             st.html(piece)
         elif isinstance(piece, Chart):
-            width = piece.figure.layout.width or "stretch"
+            width: int | Literal["stretch"] = piece.figure.layout.width or "stretch"
             st.plotly_chart(piece.figure, width=width, key=f"{key} {place}", theme=None, config=CHART_CONFIG)
         else:
             for across, column in enumerate(st.columns(len(piece), gap="medium")):

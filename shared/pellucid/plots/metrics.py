@@ -87,7 +87,7 @@ def calibration_figure(outcome: Outcome, predictions: Sequence[HeldOut]) -> go.F
 
 
 def training_figure(curves: Mapping[str, Sequence[tuple[int, float]]]) -> go.Figure:
-    """A job's live curves: (epoch, loss) points by name. Those named `model: kind` share the model's colour."""
+    """A job's live (epoch, loss) points by name. Those named `model: kind` share a colour by model."""
     parts = {name: name.partition(":")[::2] for name in curves}
     colours = dict(
         zip(dict.fromkeys(model for model, _ in parts.values()), cycle(qualitative.Safe), strict=False)
