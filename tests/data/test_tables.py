@@ -203,6 +203,12 @@ def test_a_table_of_groups(tmp_path, table):
     assert columns == [Column("x", "feature", True, "MRI", "shape"), Column("z", "feature", True)]
 
 
+def test_a_group_spelt_two_ways_is_one_group(tmp_path, table):
+    (tmp_path / "g.csv").write_text("feature,family\nx,shape\nz,Shape \n")
+    columns = table("label,x,z\na,1,2\n", groups=tmp_path / "g.csv").cases.columns
+    assert [column.family for column in columns] == ["shape", "shape"]
+
+
 def test_too_many_rows_are_refused_before_parsing(tmp_path, table, imported, monkeypatch):
     monkeypatch.setattr(tables, "_table", lambda *_: pytest.fail("it was parsed"))
     with pytest.raises(LimitError, match="1,000,000 rows"):

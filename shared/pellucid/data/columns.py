@@ -181,8 +181,9 @@ def grouped(columns: Sequence[Column], path: Path) -> list[Column]:
     modalities, families = (
         table.columns.get(table.find(key) or "", [""] * len(names)) for key in ("modality", "family")
     )
+    usual = usual_spellings(modalities), usual_spellings(families)
     groups = {
-        name.casefold(): {"modality": modality, "family": family}
+        name.casefold(): {"modality": usual[0][modality], "family": usual[1][family]}
         for name, modality, family in zip(names, modalities, families, strict=True)
     }
     for name in groups.keys() - {column.name.casefold() for column in columns}:
