@@ -1,4 +1,4 @@
-"""Whether conformal sets cover held-out EBHI patients as often as asked, class by class."""
+"""Whether conformal sets cover held-out EBHI patients as often as asked, by class, over ten sets of folds."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from pellucid.evaluation.groups import equal_weights
 def run() -> Iterator[Figure]:
     cases = imported("ebhi/manifest.csv")
     for level in (90, 97):
-        done = study("lattice", cases, coverage=level / 100)
+        done = study("lattice", cases, coverage=level / 100, repeats=10)
         outcome = done.outcome
         for name, estimate in outcome.class_coverage.items():
             rows = [each for each in done.predictions if each.label == name]
