@@ -23,7 +23,8 @@ _CANCEL_CHECK_SECONDS = 0.5
 
 
 def _send_device(setting: str, result: "Connection[str, None]") -> None:
-    result.send(describe_device(setting))
+    with suppress(BrokenPipeError):  # the worker was killed while it started
+        result.send(describe_device(setting))
 
 
 class Runner:
