@@ -29,7 +29,9 @@ class Broker:
             task_default_queue=QUEUES[0],
             task_ignore_result=True,
             task_publish_retry=False,
-            worker_prefetch_multiplier=1,
+            # No limit, since each acknowledgement that fails would use up one of its places for good.
+            # A solo worker reads no message while it works, so it hoards none.
+            worker_prefetch_multiplier=0,
             worker_enable_remote_control=False,
             broker_connection_max_retries=None,
             broker_transport_options=_transport_options(config),

@@ -92,6 +92,7 @@ def test_the_compose_commands_serve_a_team_from_separate_homes(
         run = client.train(dataset, "lattice", TINY)
         case = run.predictions[0]
         explanation = client.explain(run, case=case.case)
+        reason = explanation.reason
         assert explanation.diagnosis.predicted == case.predicted
         assert {job.worker for job in client.jobs()} == {worker.name for worker in client.workers()}
 
@@ -121,7 +122,7 @@ def test_the_compose_commands_serve_a_team_from_separate_homes(
     restored = Client(home=tmp_path / "restored")
     restored.restore(tmp_path / "backup.zip")
     assert restored.export_files(run.id)["predictions.csv"].count("\n") == dataset.counts.cases + 1
-    assert restored.explanation(explanation.id).reason == explanation.reason
+    assert restored.explanation(explanation.id).reason == reason
 
 
 def test_doctor_names_what_is_down_without_its_password(tmp_path):

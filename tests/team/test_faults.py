@@ -69,6 +69,20 @@ def test_a_frozen_redis_does_not_hang_a_submit(team_site):
     team_site.assert_one_whole_run(job)
 
 
+def test_a_worker_that_could_not_acknowledge_messages_still_hears_the_next(team_site):
+    team_site.worker()
+    team_site.assert_one_whole_run(team_site.submit())
+    for _ in range(2):
+        time.sleep(1)  # so that a message starts the next job, and not the end of this one
+        job, child = team_site.hold_a_job(team_site.worker())
+        team_site.redis.process.send_signal(signal.SIGSTOP)
+        child.resume()
+        team_site.assert_one_whole_run(job)
+        time.sleep(6)  # past the socket's timeout
+        team_site.redis.process.send_signal(signal.SIGCONT)
+    team_site.assert_one_whole_run(team_site.submit())
+
+
 def test_postgresql_restarted_mid_job(team_site, postgres):
     job, child = team_site.hold_a_job(team_site.worker())
     postgres.stop()
