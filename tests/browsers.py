@@ -67,7 +67,7 @@ class Tab:
     def choose(self, label, option):
         """Picks the option, or adds it where the list takes new ones."""
         field = self.page.get_by_role("combobox", name=label)
-        field.scroll_into_view_if_needed()  # first, since scrolling closes the list
+        field.hover()  # scrolls first, since that closes the list, and waits out a redraw
         self._painted()
         field.click()
         field.fill(option)

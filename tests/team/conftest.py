@@ -1,4 +1,5 @@
 import os
+import sqlite3
 from contextlib import ExitStack, closing, suppress
 
 import psutil
@@ -45,7 +46,10 @@ class Site:
         return job, child
 
     def freeze(self, *processes):
-        with self.client.store.database.write():  # so that none of them is inside a transaction
+        """Under both SQLite files' locks, so that none of them is inside a transaction."""
+        bell = sqlite3.connect(self.client.config.home / "broker.db", timeout=30)
+        with self.client.store.database.write(), closing(bell):
+            bell.execute("BEGIN EXCLUSIVE")
             for process in processes:
                 process.suspend()
 
