@@ -40,6 +40,7 @@ class Run:
         self.summary = store.runs.get(run_id)
         self.id = self.summary.id
         self.method = self.summary.method
+        self._marks: dict[str, Marks] = {}
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.method} on {self.summary.dataset_name}, {self.summary.protocol}>"
@@ -113,8 +114,14 @@ class Run:
         return LazyParts(self._store.blobs, self.models[model].parts)
 
     def trained_on(self, model: str = FINAL) -> Marks:
-        """The marks of all that the model and its ancestors were trained on."""
-        return Document.from_bytes(self._store.blobs.get(self.models[model].trained_on)).arrays["marks"]
+        """The marks of all that the model and its ancestors were trained on.
+
+        They are kept once read, since a job that started from this run may outlive it.
+        """
+        if model not in self._marks:
+            stored = Document.from_bytes(self._store.blobs.get(self.models[model].trained_on))
+            self._marks[model] = stored.arrays["marks"]
+        return self._marks[model]
 
     def saw(self, identities: Identities) -> dict[str, NDArray[np.bool_]]:
         """For each model, which of these cases come from a patient that it or an ancestor was trained on."""
